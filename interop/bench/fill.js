@@ -6,6 +6,7 @@ import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { pino } from 'pino';
 import { build } from 'rolldown';
+import { ACCOUNT } from './load.js';
 
 const HOUR = 3_600_000;
 const CALLERS = 500;
@@ -15,6 +16,12 @@ const HANGING = 100;
 const idOf = (prefix, n) => `${prefix}_${1e10 + ((n * 2654435761) % 2 ** 32)}`;
 const id = (prefix, n = 'n') => `'${prefix}_' || (10000000000 + (${n}) * 2654435761 % 4294967296)`;
 
+// 32 hex digits, as in the product's own ids. PostgreSQL has `md5`, and `connect` gives SQLite one.
+const md5 = (text) => createHash('md5').update(text).digest('hex');
+const buyOf = (n) => `mb_${md5(`buy ${n}`)}`;
+const brandOf = (n) => `${md5(`brand ${n}`).slice(0, 10)}.example`;
+const SEARCHED = `'trace_id\n' || md5('trace ' || n) || '\nmb_' || md5('buy ' || n) || '\n'`;
+
 /** A plain connection, with one method for both engines. */
 export async function connect({ data, database }) {
   if (database) {
@@ -23,7 +30,7 @@ export async function connect({ data, database }) {
     return { rows: async (text, values) => (await client.query(text, values)).rows, close: () => client.end() };
   }
   // Otherwise SQLite ignores the request to fill without a journal.
-  const file = new Sqlite(join(data, 'frontdesk.db')).unsafeMode();
+  const file = new Sqlite(join(data, 'frontdesk.db')).unsafeMode().function('md5', md5);
   return {
     async rows(text, values = []) {
       const statement = file.prepare(text);
@@ -43,10 +50,16 @@ function copies({ principals, model, heavy }) {
   const at = `${Date.now() - 2 * HOUR} + n`;
   const orHeavy = (value, column) => `case when n % 10 = 0 then '${value}' else ${spread[column]} end`;
   const ifOpen = (open, ended) => `case when n / 10 % 10 = 0 then ${open} else ${ended} end`;
+  const profile = `replace(profile, '${ACCOUNT.brand.domain}', substr(md5('brand ' || n), 1, 10) || '.example')`;
   return [
-    ['principals', principals, `id = '${model.principalId}'`, { id: id('prin') }],
+    [
+      'principals',
+      principals,
+      `id = '${model.principalId}'`,
+      { id: id('prin'), name: "'Buyer ' || md5('name ' || n)" },
+    ],
     ['api_keys', principals, ofModel, { id: id('key'), principal_id: id('prin'), hash: `${id('hash')} || hash` }],
-    ['accounts', principals, `id = '${model.accountId}'`, { id: id('acct'), provisioned_by: id('prin') }],
+    ['accounts', principals, `id = '${model.accountId}'`, { id: id('acct'), provisioned_by: id('prin'), profile }],
     ['grants', principals, ofModel, owner('n')],
     ['subscribers', principals, ofModel, { route_id: id('route'), ...owner('n') }],
     [
@@ -64,6 +77,7 @@ function copies({ principals, model, heavy }) {
         ended_at: ifOpen('null', at),
         created_at: at,
         updated_at: at,
+        search: SEARCHED,
       },
     ],
     ['task_history', many, `handle in (select handle from tasks where ${ofModel})`, { handle: id('nt') }],
@@ -149,7 +163,9 @@ async function revive(where, { principals, model }) {
     const n = index * Math.max(10, principals / CALLERS) + 1;
     const task = n + (index % 10) * principals;
     const ids = { principalId: idOf('prin', n), accountId: idOf('acct', n), keyId: idOf('key', n) };
-    return { ...ids, buyer_key: `fdk_${n}`, taskId: idOf('task', task), handle: idOf('nt', task) };
+    // Every tenth task is the heavy principal's.
+    const texts = { brand: brandOf(n), buyId: buyOf(task), heavyBuyId: buyOf(task - 1) };
+    return { ...ids, ...texts, buyer_key: `fdk_${n}`, taskId: idOf('task', task), handle: idOf('nt', task) };
   });
   await store.transaction(async (tx) => {
     await reseal(tx, ['deliveries', 'id', 'body'], firstIds('dlv', HANGING));

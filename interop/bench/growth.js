@@ -51,8 +51,9 @@ function check(holds) {
   if (!holds) throw new Error('The answer is wrong.');
 }
 
-const listsOfHeavy = (input, count) => async (side) =>
-  check((await call(side.heavy, 'list_tasks', input(side.heavy))).tasks.length === count);
+const listsOfHeavy = (input, count) => async (side, caller) =>
+  check((await call(side.heavy, 'list_tasks', input(side.heavy, caller))).tasks.length === count);
+const holding = (text) => ({ filters: { context_contains: text } });
 const staffList = (path, count) => async (side, caller) =>
   check((await admin(side.seller, 'GET', path(caller))).items.length >= count);
 
@@ -63,6 +64,8 @@ const CALLS = {
   get_task_status: async (_, { taskId, ...caller }) =>
     check((await call(caller, 'get_task_status', { task_id: taskId })).task_id === taskId),
   list_tasks: async (_, caller) => check((await call(caller, 'list_tasks')).tasks.length === 10),
+  context_contains: async (_, { buyId, ...caller }) =>
+    check((await call(caller, 'list_tasks', holding(buyId))).tasks.length === 1),
   'heavy: get_task_status': ({ heavy }) => call(heavy, 'get_task_status', { task_id: heavy.taskId }),
   'heavy: list_tasks': listsOfHeavy(() => ({}), 50),
   'heavy: sorted by update': listsOfHeavy(() => ({ sort: { field: 'updated_at', direction: 'asc' } }), 50),
@@ -70,7 +73,9 @@ const CALLS = {
   'heavy: a rare account': listsOfHeavy(({ rareAccount }) => ({ account: rareAccount }), 1),
   'heavy: by task id': listsOfHeavy(({ taskId }) => ({ filters: { task_ids: [taskId] } }), 1),
   'heavy: has_webhook': listsOfHeavy(() => ({ filters: { has_webhook: true } }), 0),
-  'heavy: context_contains': listsOfHeavy(() => ({ filters: { context_contains: 'nowhere' } }), 0),
+  'heavy: context_contains, an id': listsOfHeavy((_, { heavyBuyId }) => holding(heavyBuyId), 1),
+  'heavy: context_contains, in none': listsOfHeavy(() => holding('nowhere'), 0),
+  'heavy: context_contains, in all': listsOfHeavy(() => holding('trace_id'), 50),
   'staff: principals': staffList(() => '/v1/principals', 100),
   'staff: accounts to approve': staffList(() => '/v1/accounts?status=pending_approval', 0),
   'staff: tasks to approve': staffList(() => '/v1/tasks?waiting_for=approval', 100),
@@ -78,7 +83,8 @@ const CALLS = {
   'staff: failed webhooks': staffList(() => '/v1/deliveries?state=failed', 0),
   'staff: audit of a principal': staffList(({ principalId }) => `/v1/audit?principal_id=${principalId}`, 10),
   'staff: overview': ({ seller }) => admin(seller, 'GET', '/v1/overview'),
-  'staff: search': ({ seller }, { taskId }) => admin(seller, 'GET', `/v1/search?q=${taskId}`),
+  'staff: search for an id': staffList(({ taskId }) => `/v1/search?q=${taskId}`, 1),
+  'staff: search for a name': staffList(({ brand }) => `/v1/search?q=${brand}`, 1),
   create_media_buy: async (_, caller) => check((await call(caller, 'create_media_buy', order())).media_buy_id),
   'held buy, then cancel_task': async (_, caller) => {
     const { task_id } = await call(caller, 'create_media_buy', order(HELD_BUDGET));

@@ -133,6 +133,32 @@ test('one search finds each kind of identifier, and takes wildcards as text', as
   for (const q of ['%', "' or '1'='1", 'name']) expect(await found(q), q).toEqual([]);
 });
 
+test('search finds a name behind any number of near misses, and puts an identifier before names', async () => {
+  const seller = await startSeller();
+  const names = [...Array(1200).fill('Acme'), 'Élan Brand'];
+  await seller.frontdesk.transaction(async (tx) => {
+    const principals = names.map((name, n) => ({ id: `p${1000 + n}`, name, kind: 'operator', created_at: 0 }));
+    const accounts = names.map((name, n) => ({
+      ...{ id: `a${1000 + n}`, status: 'active', sandbox: 0, revision: 1, created_at: 0 },
+      profile: JSON.stringify({ name, brand: { domain: 'shop.example' } }),
+    }));
+    await tx
+      .insertInto('principals')
+      .values(principals as any)
+      .execute();
+    await tx
+      .insertInto('accounts')
+      .values([...accounts, { ...accounts[0], id: 'cme' }] as any)
+      .execute();
+  });
+  const found = async (q: string) =>
+    (await seller.admin('GET', `/v1/search?${new URLSearchParams({ q })}`)).body.items.map((hit: any) => hit.id);
+
+  for (const q of ['brand', 'ÉLAN', 'É']) expect(await found(q), q).toEqual(['p2200', 'a2200']);
+  const firstOf = (prefix: string, length: number) => Array.from({ length }, (_, n) => `${prefix}${1000 + n}`);
+  expect(await found('cme')).toEqual([...firstOf('p', 20), 'cme', ...firstOf('a', 19)]);
+});
+
 test('the overview counts what needs a person', async () => {
   const { seller } = await busySeller();
   expect((await seller.admin('GET', '/v1/overview')).body.attention).toEqual({

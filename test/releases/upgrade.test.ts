@@ -7,14 +7,22 @@ import { gunzipSync } from 'node:zlib';
 import pg from 'pg';
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/platform/clock.ts';
+import { migrate } from '../../src/platform/store/migrate.ts';
+import { candidates } from '../../src/platform/store/text-index.ts';
 import { placeMarker } from '../support/buckets.ts';
 import { adminClient } from '../support/client.ts';
 import { testClock } from '../support/clock.ts';
 import { POSTGRES_URL, testDatabase } from '../support/database.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startSeller } from '../support/seller.ts';
+import { connectStore } from '../support/store.ts';
 
 const releases = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name));
+
+function savedBy(release: string) {
+  const file = join(import.meta.dirname, release, POSTGRES_URL ? 'postgres.json.gz' : 'sqlite.json.gz');
+  return JSON.parse(gunzipSync(readFileSync(file)).toString());
+}
 
 async function restore(dump: string) {
   const database = await testDatabase();
@@ -31,8 +39,7 @@ async function restore(dump: string) {
 }
 
 test.each(releases)('a database written by %s opens whole, and its unfinished work goes on', async (release) => {
-  const file = join(import.meta.dirname, release, POSTGRES_URL ? 'postgres.json.gz' : 'sqlite.json.gz');
-  const saved = JSON.parse(gunzipSync(readFileSync(file)).toString());
+  const saved = savedBy(release);
   const receiver = await startReceiver();
   async function connector() {
     const socket = connect(receiver.port, '127.0.0.1');
@@ -52,11 +59,31 @@ test.each(releases)('a database written by %s opens whole, and its unfinished wo
   expect(await (await fetch(`${seller.url}/.well-known/jwks.json`)).json()).toEqual(saved.jwks);
   for (const { tool, input, reply } of saved.calls) expect(await buyer.call(tool, input), tool).toMatchObject(reply);
 
-  const task = `/v1/principals/${(await buyer.read()).principal_id}/tasks/${saved.task_id}`;
-  expect((await adminClient(seller.adminUrl, saved.secrets.admin_token)('POST', `${task}/approve`)).status).toBe(200);
+  const admin = adminClient(seller.adminUrl, saved.secrets.admin_token);
+  const { principal_id, accounts } = { ...(await buyer.read()), ...(await buyer.call('list_accounts')) };
+  const { name } = (await admin('GET', `/v1/principals/${principal_id}`)).body;
+  for (const [q, id] of [
+    [name, principal_id],
+    ['acme.example', accounts[0].account_id],
+  ]) {
+    expect((await admin('GET', `/v1/search?${new URLSearchParams({ q })}`)).body.items, q).toMatchObject([{ id }]);
+  }
+
+  const task = `/v1/principals/${principal_id}/tasks/${saved.task_id}`;
+  expect((await admin('POST', `${task}/approve`)).status).toBe(200);
   await seller.advance(11 * MINUTE);
   expect(await buyer.call('get_task_status', { task_id: saved.task_id })).toMatchObject({ status: 'completed' });
   expect(saved.queued.bodies).toHaveLength(2);
   expect(receiver.events.map(({ body }) => body)).toEqual(expect.arrayContaining(saved.queued.bodies));
   expect(receiver.events.map(({ headers }) => headers.authorization)).toContain(`Bearer ${saved.queued.bearer}`);
+});
+
+test.each(releases)('a task written by %s is found by its text', async (release) => {
+  const store = await connectStore(await restore(savedBy(release).database));
+  // The saved request has no context.
+  await store.transaction((tx) => tx.updateTable('tasks').set({ search: 'campaign\nspring-sale\n' }).execute());
+  await migrate(store, 0);
+  const { handle, principal_id } = await store.reader.selectFrom('tasks').selectAll().executeTakeFirstOrThrow();
+  const sought = { table: 'tasks', text: 'spring-sale', ownerId: principal_id, atMost: 10 } as const;
+  expect(await candidates(store, sought)).toContain(handle);
 });

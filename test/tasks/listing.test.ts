@@ -101,18 +101,29 @@ test('a new task does not shift the next page, and a cursor fits only its own so
   }
 });
 
-test('past 10,000 matches the counts are left out, and pages go on', async () => {
+/** One real task, and copies of it named `t0`, `t1` and so on, from the oldest. */
+async function manyTasks(count: number, change = (_age: number) => ({})) {
   const { seller, buyer, submit } = await startDesk();
   await submit();
   await seller.frontdesk.transaction(async (tx) => {
     const row = await tx.selectFrom('tasks').selectAll().executeTakeFirstOrThrow();
-    for (let first = 0; first < 10_000; first += 500) {
+    for (let first = 0; first < count; first += 500) {
       const ages = Array.from({ length: 500 }, (_, index) => first + index);
-      const copies = ages.map((age) => ({ ...row, handle: `h${age}`, task_id: `t${age}`, created_at: age }));
+      const copies = ages.map((age) => ({
+        ...row,
+        handle: `h${age}`,
+        task_id: `t${age}`,
+        created_at: age,
+        ...change(age),
+      }));
       await tx.insertInto('tasks').values(copies).execute();
     }
   });
+  return buyer;
+}
 
+test('past 10,000 matches the counts are left out, and pages go on', async () => {
+  const buyer = await manyTasks(10_000);
   const list = (cursor?: string) =>
     buyer.call('list_tasks', { sort: { direction: 'asc' }, pagination: { max_results: 2, cursor } });
   const { query_summary, pagination } = await list();
@@ -120,6 +131,41 @@ test('past 10,000 matches the counts are left out, and pages go on', async () =>
   expect((await list(pagination.cursor)).tasks).toMatchObject([{ task_id: 't2' }, { task_id: 't3' }]);
   const older = await buyer.call('list_tasks', { filters: { created_before: timestamp(10_000) } });
   expect(older.query_summary.total_matching).toBe(10_000);
+});
+
+test('a text gives the same counts and pages whether it is short or long, rare or common', async () => {
+  const made = (age: number) => ({
+    search: `${age < 10_100 ? 'a-common-text' : ''}\n${age % 20 ? '' : 'one-in-twenty'}\nnumber-${age}\n`,
+    status: age % 3 ? 'submitted' : 'completed',
+    updated_at: (age * 7919) % 10_500,
+  });
+  const buyer = await manyTasks(10_500, made);
+  const all = Array.from({ length: 10_500 }, (_, age) => ({ ...made(age), task_id: `t${age}`, created_at: age }));
+
+  for (const [text, field, direction, status] of [
+    ['a-common-text', 'created_at', 'desc'],
+    ['-c', 'updated_at', 'asc'],
+    ['one-in-twenty', 'updated_at', 'desc'],
+    ['tw', 'created_at', 'asc'],
+    ['tw', 'updated_at', 'desc', 'completed'],
+    ['number-77', 'created_at', 'desc', 'submitted'],
+    ['NUMBER-77', 'created_at', 'desc'],
+  ] as const) {
+    const matches = all
+      .filter((task) => task.search.includes(text) && (!status || task.status === status))
+      .sort((one, other) => (one[field] - other[field]) * (direction === 'asc' ? 1 : -1));
+    const input = { filters: { context_contains: text, status }, sort: { field, direction } };
+    const first = await buyer.call('list_tasks', input);
+    const second = await buyer.call('list_tasks', { ...input, pagination: { cursor: first.pagination.cursor } });
+
+    const idsOf = (tasks: any[]) => tasks.map(({ task_id }) => task_id);
+    expect(idsOf([...first.tasks, ...second.tasks]), text).toEqual(idsOf(matches.slice(0, 100)));
+    const completed = matches.filter((task) => task.status === 'completed').length;
+    const { total_matching, status_breakdown } = second.query_summary;
+    expect([total_matching, status_breakdown?.completed ?? 0], text).toEqual(
+      matches.length > 10_000 ? [undefined, 0] : [matches.length, completed],
+    );
+  }
 });
 
 test('tasks are listed across more accounts than a statement takes parameters', async () => {

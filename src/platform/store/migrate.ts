@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { SetupError } from '../errors.ts';
+import type { Engine } from './engine.ts';
 import { MIGRATIONS } from './migrations/index.ts';
 import type { Store } from './store.ts';
 
@@ -8,7 +9,9 @@ const LEDGER = 'create table if not exists migrations (name text primary key, ap
 /** Applies the migrations that the database lacks, all or none, and returns their names. */
 export function migrate(store: Store, now: number): Promise<string[]> {
   return store.transaction(async (tx) => {
-    const run = (ddl: string): Promise<unknown> => sql.raw(store.engine.translate(ddl.trim())).execute(tx);
+    const run = async (migration: (typeof MIGRATIONS)[string]): Promise<void> => {
+      for (const statement of statementsOf(migration, store.engine)) await sql.raw(statement).execute(tx);
+    };
     await store.engine.lockSchema(tx);
     await run(LEDGER);
 
@@ -19,10 +22,15 @@ export function migrate(store: Store, now: number): Promise<string[]> {
     }
 
     const pending = Object.entries(MIGRATIONS).filter(([name]) => !applied.includes(name));
-    for (const [name, script] of pending) {
-      for (const statement of script.split(';').filter((text) => text.trim())) await run(statement);
+    for (const [name, migration] of pending) {
+      await run(migration);
       await tx.insertInto('migrations').values({ name, applied_at: now }).execute();
     }
     return pending.map(([name]) => name);
   });
+}
+
+function statementsOf(migration: (typeof MIGRATIONS)[string], engine: Engine): string[] {
+  if (typeof migration !== 'string') return migration[engine.name];
+  return migration.split(';').flatMap((text) => (text.trim() ? engine.translate(text.trim()) : []));
 }

@@ -31,7 +31,7 @@ export function createOversight(platform: Platform, outbox: Outbox, advertised: 
     sendTest: testSender(platform, outbox, advertised),
     overview: () => overview(store.reader, clock()),
     failingEndpoints: (principalId) => failingEndpoints(store.reader, 500, principalId),
-    search: (text) => search(store.reader, text),
+    search: (text) => search(store, text),
     dossier: (principalId) => dossier(store.reader, advertised, principalId),
     namesOf: (mentions) => namesOf(store.reader, mentions),
     metrics: async () => metrics.expose(await readings(store.reader, clock())),

@@ -1,8 +1,8 @@
 // One look-up for any identifier that a buyer, a log line or a colleague may quote.
-import { type Expression, type SqlBool, sql } from 'kysely';
 import { z } from 'zod';
 import { fromJson } from '../../platform/store/columns.ts';
-import type { Reader } from '../../platform/store/store.ts';
+import type { Reader, Store } from '../../platform/store/store.ts';
+import { accountsNamed, principalsNamed } from './named.ts';
 
 const PER_KIND = 20;
 
@@ -17,35 +17,8 @@ export type Hit = {
 };
 
 /** Identifiers match whole. Names of principals and accounts match in part, whatever the case of ASCII letters. */
-export async function search(db: Reader, text: string): Promise<Hit[]> {
-  const holds = (column: string, part = text): Expression<SqlBool> =>
-    sql`replace(lower(${sql.ref(column)}), lower(${part}), '') <> lower(${sql.ref(column)})`;
-  const inJson = JSON.stringify(text).slice(1, -1);
-
-  const principals = db
-    .selectFrom('principals')
-    .select(['id', 'name as title'])
-    .where((row) =>
-      row.or([
-        row('id', '=', text),
-        holds('name'),
-        row('id', 'in', db.selectFrom('api_keys').select('principal_id').where('id', '=', text)),
-        row('id', 'in', db.selectFrom('identities').select('principal_id').where('subject', '=', text)),
-        row('id', 'in', db.selectFrom('subscribers').select('principal_id').where('subscriber_id', '=', text)),
-      ]),
-    );
-  // The profile's JSON only narrows the field: it also holds the names of its members.
-  const profiles = await db
-    .selectFrom('accounts')
-    .select(['id', 'profile', 'status as state'])
-    .where((row) => row.or([row('id', '=', text), holds('profile', inJson)]))
-    .limit(50 * PER_KIND)
-    .execute();
-  const accounts = profiles.flatMap(({ profile, ...row }): Hit[] => {
-    const { name, brand, operator } = fromJson(profile);
-    const named = [name, brand?.domain, operator].some((one) => one?.toLowerCase().includes(text.toLowerCase()));
-    return named || row.id === text ? [{ kind: 'account', ...row, title: name }] : [];
-  });
+export async function search(store: Store, text: string): Promise<Hit[]> {
+  const db = store.reader;
   const tasks = db
     .selectFrom('tasks')
     .select(['task_id as id', 'task_type as title', 'principal_id', 'status as state'])
@@ -75,12 +48,57 @@ export async function search(db: Reader, text: string): Promise<Hit[]> {
   ): Promise<Hit[]> => (await query.limit(PER_KIND).execute()).map((row) => ({ kind, ...row }));
 
   return [
-    ...(await found('principal', principals)),
-    ...accounts.slice(0, PER_KIND),
+    ...(await principalHits(store, text)),
+    ...(await accountHits(store, text)),
     ...(await found('task', tasks)),
     ...(await found('delivery', deliveries)),
     ...(await found('destination', destinations)),
     ...(await found('obligation', obligations)),
     ...(await found('claim', claims)),
   ];
+}
+
+async function principalHits(store: Store, text: string): Promise<Hit[]> {
+  const ids = [text, ...(await ownersOf(store.reader, text)), ...(await principalsNamed(store, text, PER_KIND))];
+  const rows = await store.reader.selectFrom('principals').select(['id', 'name']).where('id', 'in', ids).execute();
+  return foremost(rows, ids).map(({ id, name }) => ({ kind: 'principal', id, title: name }));
+}
+
+/** The principals that have a key, an identity or a subscriber with this id. */
+async function ownersOf(db: Reader, id: string): Promise<string[]> {
+  const owners = await db
+    .selectFrom('api_keys')
+    .select('principal_id')
+    .where('id', '=', id)
+    .unionAll(db.selectFrom('identities').select('principal_id').where('subject', '=', id))
+    .execute();
+  const subscribed = await db
+    .selectFrom('subscribers')
+    .select('principal_id')
+    .distinct()
+    .where('subscriber_id', '=', id)
+    .orderBy('principal_id')
+    .limit(PER_KIND)
+    .execute();
+  return [...owners, ...subscribed].map(({ principal_id }) => principal_id);
+}
+
+async function accountHits(store: Store, text: string): Promise<Hit[]> {
+  const ids = [text, ...(await accountsNamed(store, text, PER_KIND))];
+  const rows = await store.reader
+    .selectFrom('accounts')
+    .select(['id', 'profile', 'status'])
+    .where('id', 'in', ids)
+    .execute();
+  return foremost(rows, ids).map(({ id, profile, status }) => ({
+    kind: 'account',
+    id,
+    state: status,
+    title: fromJson(profile).name,
+  }));
+}
+
+/** In the order of `ids`, so that names never crowd out what an identifier found. */
+function foremost<Row extends { id: string }>(rows: Row[], ids: string[]): Row[] {
+  return rows.sort((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id)).slice(0, PER_KIND);
 }

@@ -1,6 +1,7 @@
 // A buyer's tasks, a page at a time. Each order has an index, and a page starts where the last one ended.
 import { sql } from 'kysely';
 import { z } from 'zod';
+import type { Position } from '../../platform/store/slices.ts';
 import type { Reader } from '../../platform/store/store.ts';
 import { AdcpError } from '../../protocol/errors.ts';
 import type { TaskFilters, TaskSort } from '../../protocol/tasks.ts';
@@ -11,8 +12,7 @@ import type { TaskRow } from './task.ts';
 export const MAX_COUNTED = 10_000;
 const FEW = 1000;
 
-type Position = (string | number)[];
-
+/** `context_contains` is not among these: see text-listing.ts. */
 export function filtered(tasks: TaskQuery, filters: TaskFilters): TaskQuery {
   let query = tasks;
   const among = (column: 'protocol' | 'status' | 'task_type' | 'task_id', wanted?: string | string[]): void => {
@@ -34,12 +34,10 @@ export function filtered(tasks: TaskQuery, filters: TaskFilters): TaskQuery {
   dated('updated_at', '>', filters.updated_after);
   dated('updated_at', '<', filters.updated_before);
   if (filters.has_webhook !== undefined) query = query.where('push', filters.has_webhook ? 'is not' : 'is', null);
-  // Unlike LIKE, this has no wildcards and treats case alike on both engines.
-  const text = filters.context_contains;
-  return text ? query.where(sql<boolean>`replace(search, ${text}, '') <> search`) : query;
+  return query;
 }
 
-function keyOf({ field }: TaskSort): (TaskSort['field'] | 'handle')[] {
+export function keyOf({ field }: TaskSort): (TaskSort['field'] | 'handle')[] {
   return field.endsWith('_at') ? [field, 'handle'] : [field, 'created_at', 'handle'];
 }
 
@@ -47,11 +45,25 @@ export interface PageWanted {
   readonly sort: TaskSort;
   readonly limit: number;
   readonly after: Position | undefined;
-  /** How many tasks the query matches, as `tally` counts them. */
-  readonly total: number;
 }
 
-export function pageOfTasks(tasks: TaskQuery, { sort, limit, after, total }: PageWanted): Promise<TaskRow[]> {
+export interface Listing {
+  /** If it is above `MAX_COUNTED`, some were left out. */
+  readonly total: number;
+  readonly byStatus: Record<string, number>;
+  readonly rows: TaskRow[];
+}
+
+export async function listingOf(db: Reader, tasks: TaskQuery, wanted: PageWanted): Promise<Listing> {
+  const counts = await tally(db, tasks);
+  return { ...counts, rows: counts.total === 0 ? [] : await pageOfTasks(tasks, { ...wanted, total: counts.total }) };
+}
+
+/** `total` is how many tasks the query matches, at most. */
+export function pageOfTasks(
+  tasks: TaskQuery,
+  { sort, limit, after, total }: PageWanted & { total: number },
+): Promise<TaskRow[]> {
   // SQLite would walk the sort's index past every other task to find a rare few. Hidden behind an expression, that
   // index is of no use, so the filter's is taken.
   const key = keyOf(sort)
@@ -62,11 +74,7 @@ export function pageOfTasks(tasks: TaskQuery, { sort, limit, after, total }: Pag
   return (after ? page.where(sql`(${sql.join(key)})`, side, sql`(${sql.join(after)})`) : page).limit(limit).execute();
 }
 
-/** If the total is above `MAX_COUNTED`, some were left out. */
-export async function tally(
-  db: Reader,
-  tasks: TaskQuery,
-): Promise<{ total: number; byStatus: Record<string, number> }> {
+export async function tally(db: Reader, tasks: TaskQuery): Promise<Omit<Listing, 'rows'>> {
   const counted = tasks.select('status').limit(MAX_COUNTED + 1);
   const counts = await db
     .selectFrom(counted.as('counted'))

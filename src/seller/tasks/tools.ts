@@ -5,16 +5,18 @@ import { cancelTaskRequest, getTaskStatusRequest, listTasksRequest } from '../..
 import { defineTool, type Tool } from '../tool/tool.ts';
 import { CANCEL_TASK, type Cancel } from './cancel.ts';
 import { actorOf } from './ledger.ts';
-import { cursorAfter, filtered, MAX_COUNTED, pageOfTasks, positionIn, tally } from './listing.ts';
+import { cursorAfter, filtered, listingOf, MAX_COUNTED, positionIn } from './listing.ts';
 import type { Parts } from './parts.ts';
 import { replyOf, type Task, type TaskRow } from './task.ts';
+import { listingWithText } from './text-listing.ts';
 
 const GET_TASK_STATUS = { name: 'get_task_status', kind: 'read' } as const;
 const LIST_TASKS = { name: 'list_tasks', kind: 'read' } as const;
 /** A buyer can learn how its tasks ended, and stop them, whatever has become of the account. */
 const ON_ANY_ACCOUNT = { account: 'optional', accountStatuses: accountStatus.options, onTasks: true } as const;
 
-export function taskTools({ store: { reader } }: Platform, { records, authority }: Parts, cancel: Cancel): Tool[] {
+export function taskTools({ store }: Platform, { records, authority }: Parts, cancel: Cancel): Tool[] {
+  const { reader } = store;
   return [
     defineTool({
       ...GET_TASK_STATUS,
@@ -42,8 +44,15 @@ export function taskTools({ store: { reader } }: Platform, { records, authority 
         const { visible } = await authority.tasks({ caller, account, use: LIST_TASKS });
         const matching = filtered(visible, filters);
         const after = cursor === undefined ? undefined : positionIn(cursor, sort);
-        const { total, byStatus } = await tally(reader, matching);
-        const found = await pageOfTasks(matching, { sort, limit: max_results + 1, after, total });
+        const wanted = { sort, limit: max_results + 1, after };
+        const text = filters.context_contains;
+        const {
+          total,
+          byStatus,
+          rows: found,
+        } = await (text
+          ? listingWithText(store, matching, { ...wanted, principalId: caller.principalId, text })
+          : listingOf(reader, matching, wanted));
         const rows = found.slice(0, max_results);
         const last = found.length > max_results ? rows.at(-1) : undefined;
 

@@ -1,3 +1,4 @@
+import type { Engine } from '../engine.ts';
 import { access } from './access.ts';
 import { accounts } from './accounts.ts';
 import { calls } from './calls.ts';
@@ -6,6 +7,7 @@ import { gateway } from './gateway.ts';
 import { nativeTasks } from './native-tasks.ts';
 import { platform } from './platform.ts';
 import { reporting } from './reporting.ts';
+import { search } from './search.ts';
 import { tasks } from './tasks.ts';
 import { webhooks } from './webhooks.ts';
 
@@ -13,8 +15,9 @@ import { webhooks } from './webhooks.ts';
  * Every migration, in order. A released one is never edited: append another.
  * Columns are `text`, `integer` (64 bits; times are epoch milliseconds), `blob` or `serial`.
  * `forbid update on <table>` makes the database refuse any change to a row.
+ * Where the engines have too little in common, a migration lists each one's statements, which run as they are.
  */
-export const MIGRATIONS: Record<string, string> = {
+export const MIGRATIONS: Record<string, string | Record<Engine['name'], string[]>> = {
   platform,
   access,
   accounts,
@@ -25,4 +28,5 @@ export const MIGRATIONS: Record<string, string> = {
   destinations,
   reporting,
   gateway,
+  search,
 };
