@@ -15,6 +15,8 @@ const LOOKS = [
   ...(SCREENSHOTS ? [['dark', 'desktop'] as const, ['light', 'phone'] as const] : []),
 ] as const;
 
+const TAB_ROWS = "new Set([...document.querySelectorAll('.tabs a')].map((tab) => tab.offsetTop)).size";
+
 const SELLERS = {
   full: () => busySeller({ traffic: SCREENSHOTS ? 12 : 0 }),
   empty: async () => ({ seller: await startSeller(), pages: { ...LISTS, 'sign-in': '/sign-in', missing: '/nowhere' } }),
@@ -35,6 +37,7 @@ test.for(['full', 'empty'] as const)('every page fits and passes axe: %s', { tim
       if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${look}.png`), fullPage: true });
       if (!checked) continue;
       if (await page.evaluate('document.documentElement.scrollWidth > innerWidth')) faults.push(`${look}: too wide`);
+      if ((await page.evaluate<number>(TAB_ROWS)) > 1) faults.push(`${look}: the tabs wrap`);
       faults.push(...(await violations(page)).map((violation) => `${look}: ${violation}`));
     }
   }

@@ -82,10 +82,10 @@ input, select, textarea { width: 100%; padding: 6px 10px; border: 1px solid var(
 .check input { width: auto; margin: 0 4px 0 0; }
 .filters { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; }
 .filters input { flex: 1 1 150px; max-width: 260px; }
-.tabs { display: flex; flex-wrap: wrap; column-gap: 22px; border-bottom: 1px solid var(--line); }
-.tabs a { margin-bottom: -1px; padding: 8px 0; border-bottom: 2px solid transparent; color: var(--muted); font-weight: 500; text-decoration: none; }
+.tabs { display: flex; column-gap: 14px; overflow-x: auto; scrollbar-width: thin; white-space: nowrap; box-shadow: inset 0 -1px var(--line); }
+.tabs a { padding: 8px 4px; border-bottom: 2px solid transparent; outline-offset: -2px; color: var(--muted); font-weight: 500; text-decoration: none; }
 .tabs a:hover, .tabs a[aria-current] { color: var(--text); }
-.tabs a[aria-current] { border-color: var(--accent); }
+.tabs a[aria-current] { border-color: var(--accent); scroll-initial-target: nearest; }
 dialog { width: min(460px, 100vw - 24px); padding: 22px; border: 1px solid var(--edge); border-radius: 12px;
   background: var(--card); color: var(--text); box-shadow: 0 20px 60px #0005; }
 dialog::backdrop { background: #0a0d1488; }
@@ -156,7 +156,7 @@ const NARROW = `
   .readable dl dl { padding-left: 12px; }
   main { padding: 18px 16px 40px; }
   .tiles { grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 8px; }
-  .tabs { column-gap: 13px; font-size: 12.5px; }
+  .tabs { column-gap: 5px; font-size: 12.5px; }
   .filters input { max-width: none; }
   thead { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
   table, tbody, tr { display: block; }
