@@ -59,6 +59,18 @@ describe('dev', () => {
     expect(await offeredBy(configured)).toEqual(await offeredBy(plain));
   });
 
+  test('reads the .env beside its config file, as do the commands on its data', async () => {
+    const folder = tempDir();
+    const config = ['--config', join(folder, 'dev.yaml')];
+    writeFileSync(join(folder, 'dev.yaml'), `name: \${SELLER_NAME}\n`);
+    writeFileSync(join(folder, '.env'), `SELLER_NAME=Saved\nFRONTDESK_SECRET=${'for-production-'.repeat(3)}\n`);
+    const seller = await startDev(undefined, config);
+    expect(await (await fetch(`${seller.url}/.well-known/agent-card.json`)).json()).toMatchObject({ name: 'Saved' });
+    for (const flags of [config, []]) {
+      expect(await jsonFrom(['principal', 'list', ...seller.where, ...flags])).toHaveLength(1);
+    }
+  });
+
   test('says which port is taken', async () => {
     const { port } = await startReceiver();
     const { code, stderr } = await runCli(['dev', '--port', `${port}`, '--data', tempDir()]);

@@ -8,6 +8,7 @@ import { localProvider } from '../providers/local/index.ts';
 import { newApiKey } from '../seller/access/api-keys.ts';
 import type { DevCredentials } from '../seller/access/dev-credentials.ts';
 import { newStaffToken } from '../seller/access/staff-tokens.ts';
+import { readEnvFileFor } from './production.ts';
 
 export type DevFlags = { data: string; database?: string; config?: string };
 
@@ -44,8 +45,15 @@ export function devSecrets(dataDir: string): DevSecrets {
 /** The sandbox's feed has 2,880 periods a day. */
 const SANDBOX_ALONE: Partial<FrontdeskOptions['config']> = { reporting: { retention_days: 1 } };
 
+/** Reads the config file, if there is one, after the `.env` beside it. */
+export function devConfig({ config }: DevFlags): Partial<FrontdeskOptions['config']> {
+  if (!config) return SANDBOX_ALONE;
+  readEnvFileFor(config);
+  return loadDevConfig(config);
+}
+
 export function devOptions(flags: DevFlags, origin: string): FrontdeskOptions {
-  const fromFile = flags.config ? loadDevConfig(flags.config) : SANDBOX_ALONE;
+  const fromFile = devConfig(flags);
   return {
     mode: 'dev',
     secret: devSecrets(flags.data).secret,

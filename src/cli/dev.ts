@@ -2,10 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { assemble } from '../frontdesk.ts';
 import { openListeners, serveOn } from '../http/listen.ts';
-import { loadDevConfig } from '../platform/config/load.ts';
 import { withSandbox } from '../sandbox/index.ts';
 import { seedDevCredentials } from '../seller/access/dev-credentials.ts';
-import { type DevFlags, devOptions, devSecrets, urlFileIn } from './dev-data.ts';
+import { type DevFlags, devConfig, devOptions, devSecrets, urlFileIn } from './dev-data.ts';
 import { closeOnSignal } from './signals.ts';
 
 const LOOPBACK = '127.0.0.1';
@@ -33,7 +32,7 @@ export function addDevCommand(program: Command): void {
 }
 
 async function dev(flags: Flags): Promise<void> {
-  const { listen, admin, upstream } = flags.config ? loadDevConfig(flags.config) : {};
+  const { listen, admin, upstream } = devConfig(flags);
   const listeners = await openListeners({
     listen: { host: LOOPBACK, port: flags.port ?? listen?.port ?? 4100 },
     admin: { host: LOOPBACK, port: flags.adminPort ?? (flags.port === undefined ? (admin?.port ?? 4101) : 0) },

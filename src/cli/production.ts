@@ -23,7 +23,7 @@ export function productionOptions(configFile = CONFIG_FILE): FrontdeskOptions {
   if (!existsSync(configFile)) {
     throw new SetupError(
       `There is no ${configFile}. Production needs one with public_url, and FRONTDESK_SECRET in the environment: ` +
-        '`frontdesk init` writes both. To try things, use `frontdesk dev`.',
+        '`frontdesk init` writes both. To try things, run `frontdesk dev`, and give other commands --data .frontdesk.',
     );
   }
   readEnvFileFor(configFile);
