@@ -5,6 +5,7 @@ import { devState, runCli, spawnCli, startDev } from './support/cli.ts';
 import { adminClient, mcpClient } from './support/client.ts';
 import { tempDir, testDatabase } from './support/database.ts';
 import { startReceiver } from './support/receiver.ts';
+import { share } from './support/scripted-provider.ts';
 
 const patiently = { timeout: 60_000 };
 const { FRONTDESK_SECRET: _, ...env } = process.env;
@@ -69,6 +70,21 @@ describe('dev', () => {
     for (const flags of [config, []]) {
       expect(await jsonFrom(['principal', 'list', ...seller.where, ...flags])).toHaveLength(1);
     }
+  });
+
+  test('serves the activation link that a command on its data makes', async () => {
+    const config = ['--config', join(tempDir(), 'dev.yaml')];
+    writeFileSync(config[1]!, 'destinations: { delta_sharing: {} }\n');
+    const seller = await startDev(undefined, config);
+    const hosted = { transport: 'delta_sharing', access_mode: 'open_sharing' };
+    const recipient = { identity: 'data@buyer.example' };
+    await seller.buyer.sync({
+      reporting_destinations: [share({ ...hosted, recipient, accepted_verification_profiles: ['native_commit'] })],
+    });
+    const [{ destination_ref }] = (await seller.buyer.read()).configuration.reporting_destinations;
+    const { activation_url } = await jsonFrom(['destination', 'invite', destination_ref, ...seller.where, ...config]);
+    expect(new URL(activation_url).origin).toBe(seller.url);
+    expect(await (await fetch(activation_url)).text()).toContain(recipient.identity);
   });
 
   test('says which port is taken', async () => {

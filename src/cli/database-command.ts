@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { createFrontdesk, type Frontdesk, type FrontdeskOptions } from '../frontdesk.ts';
 import { SetupError } from '../platform/errors.ts';
 import type { Page } from '../platform/store/page.ts';
-import { devOptions, secretsFileIn } from './dev-data.ts';
+import { devOptions, lastOriginIn, secretsFileIn } from './dev-data.ts';
 import { print } from './output.ts';
 import { productionOptions } from './production.ts';
 
@@ -28,7 +28,7 @@ export function optionsFor({ config, data, database }: DatabaseFlags): Frontdesk
     return { ...options, config: { ...options.config, ...(database && { database }) } };
   }
   if (!existsSync(secretsFileIn(data))) throw new SetupError(`\`frontdesk dev\` has kept no data in ${data}.`);
-  return devOptions({ data, database, config }, 'http://127.0.0.1');
+  return devOptions({ data, database, config }, lastOriginIn(data) ?? 'http://127.0.0.1');
 }
 
 /** Opens the database, runs `work`, and prints what it returns. */

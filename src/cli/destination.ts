@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { SetupError } from '../platform/errors.ts';
 import { locatorOf } from '../protocol/destinations.ts';
 import type { DestinationSummary } from '../seller/destinations/staff.ts';
 import { ACTOR, allPages, databaseCommand, withFrontdesk } from './database-command.ts';
@@ -31,11 +30,7 @@ export function addDestinationCommands(program: Command): void {
   );
 
   databaseCommand(group, 'invite <destination_ref>', "make an activation link to send to a share's recipient").action(
-    (ref, flags) => {
-      if (flags.data)
-        throw new SetupError(`Only the running sandbox knows its URL. Use POST /v1/destinations/${ref}/invitation.`);
-      return withFrontdesk(flags, ({ destinations }) => destinations.invite(ref, ACTOR));
-    },
+    (ref, flags) => withFrontdesk(flags, ({ destinations }) => destinations.invite(ref, ACTOR)),
   );
 }
 

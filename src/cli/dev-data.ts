@@ -18,9 +18,14 @@ export function secretsFileIn(dataDir: string): string {
   return join(dataDir, 'secrets.json');
 }
 
-/** Holds the origin of the latest run, for `frontdesk buyer init`. */
 export function urlFileIn(dataDir: string): string {
   return join(dataDir, 'url');
+}
+
+/** The origin of the latest run, unless none has got as far as serving. */
+export function lastOriginIn(dataDir: string): string | undefined {
+  const file = urlFileIn(dataDir);
+  return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
 }
 
 /** Makes them on first use. Of several processes that start together, one wins and the others read its file. */

@@ -1,12 +1,12 @@
 // init, import and schema.
-import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { editFile } from '../../buyer/file/edit.ts';
 import { buyerFileSchema, type Imported, type Outcome, SetupError } from '../../buyer/index.ts';
 import { openListener } from '../../http/listener.ts';
 import { trustedUrl } from '../../platform/config/identity-settings.ts';
 import { canonicalUrl } from '../../protocol/url.ts';
-import { devSecrets, urlFileIn } from '../dev-data.ts';
+import { devSecrets, lastOriginIn } from '../dev-data.ts';
 import { envFileFor, readEnvFileFor } from '../production.ts';
 import {
   exitOnFailure,
@@ -39,13 +39,14 @@ export async function init(flags: FileFlags & { data: string }, named: string[])
 }
 
 async function initForSandbox(flags: FileFlags & { data: string }): Promise<void> {
-  if (!existsSync(urlFileIn(flags.data))) {
+  const origin = lastOriginIn(flags.data);
+  if (!origin) {
     throw new SetupError(
       `No sandbox has run in ${flags.data}. Start one with \`frontdesk dev\`, or name your sellers: ` +
         '`frontdesk buyer init acme=https://sales.acme.example/mcp`.',
     );
   }
-  const seller = { name: 'sandbox', url: `${readFileSync(urlFileIn(flags.data), 'utf8').trim()}/mcp` };
+  const seller = { name: 'sandbox', url: `${origin}/mcp` };
   const dataDir = relative(dirname(flags.file), flags.data) || '.';
   const written = create(flags.file, forSandbox(seller, await webhookPort(), dataDir));
 
