@@ -42,8 +42,10 @@ export async function checkProducts(
   principalId: string,
   packages: readonly { product_id: string }[],
 ): Promise<void> {
-  const offered = new Set([...PRODUCTS, ...(await seededBy(tx, principalId))].map(({ product_id }) => product_id));
-  const unknown = packages.findIndex(({ product_id }) => !offered.has(product_id));
+  const firstNotIn = (offered: Product[]): number =>
+    packages.findIndex((line) => !offered.some(({ product_id }) => product_id === line.product_id));
+  if (firstNotIn(PRODUCTS) < 0) return;
+  const unknown = firstNotIn([...PRODUCTS, ...(await seededBy(tx, principalId))]);
   if (unknown < 0) return;
   const field = `packages[${unknown}].product_id`;
   throw new AdcpError('PRODUCT_NOT_FOUND', 'No such product is on offer: see get_products.', { field });

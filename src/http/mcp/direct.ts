@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Platform } from '../../platform/platform.ts';
 import { VERSION } from '../../platform/version.ts';
 import { isJsonObject } from '../../protocol/json.ts';
+import { textsOf } from '../../protocol/json-texts.ts';
 import type { Pipeline } from '../../seller/calls/pipeline.ts';
 import { CLIENT_CAPABILITIES, type Exchange, TASKS_EXTENSION } from './exchange.ts';
 
@@ -49,9 +50,8 @@ export function createDirectCalls({ config }: Platform, pipeline: Pipeline): Dir
     if (!era || !arrival.tool) return undefined;
 
     const { isError, body } = await pipeline.call(tool, arrival.tool.input, caller);
-    // Joined as text, so that the reply is serialized once.
-    const text = JSON.stringify(body);
-    const content = `"content":[{"type":"text","text":${JSON.stringify(text)}}],"structuredContent":${text}`;
+    const { plain, quoted } = textsOf(body);
+    const content = `"content":[{"type":"text","text":"${quoted}"}],"structuredContent":${plain}`;
     const result = `{${content}${isError ? ',"isError":true' : ''}${era === 'modern' ? modernMembers : ''}}`;
     return new Response(`{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":${result}}`, {
       headers: { 'content-type': 'application/json' },

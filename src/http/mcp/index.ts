@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { Platform } from '../../platform/platform.ts';
+import { endOfTurn } from '../../platform/turn.ts';
 import { AdcpError } from '../../protocol/errors.ts';
 import { isJsonObject, type JsonObject, type Path } from '../../protocol/json.ts';
 import type { Arrival } from '../../seller/access/authenticate.ts';
@@ -18,6 +19,7 @@ export function mcpRoutes(platform: Platform, backend: Backend): Hono {
   return new Hono()
     .post('/mcp', async ({ req: { raw: request } }) => {
       const body = await readBody(request);
+      await endOfTurn();
       const message = parseMessage(body, inputDepth);
       try {
         const arrival = { request, body, method: String(message.method), tool: toolCallIn(message) };

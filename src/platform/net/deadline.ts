@@ -9,15 +9,19 @@ export async function withDeadline<T>(
   const controller = new AbortController();
   // One piece of work may make many requests at once.
   setMaxListeners(0, controller.signal);
-  const passOnAbort = (): void => controller.abort(signal?.reason);
+  let stop: (reason: unknown) => void;
+  const passOnAbort = (): void => stop(signal?.reason);
   const timer = setTimeout(
-    () => controller.abort(new DOMException(`No answer within ${timeoutMs} ms.`, 'TimeoutError')),
+    () => stop(new DOMException(`No answer within ${timeoutMs} ms.`, 'TimeoutError')),
     timeoutMs,
   );
   signal?.addEventListener('abort', passOnAbort);
   try {
     return await new Promise<T>((resolve, reject) => {
-      controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
+      stop = (reason): void => {
+        reject(reason);
+        controller.abort(reason);
+      };
       work(controller.signal).then(resolve, reject);
     });
   } finally {

@@ -1,6 +1,7 @@
-import { hash, randomBytes, sign } from 'node:crypto';
+import { hash, sign } from 'node:crypto';
 import { canonicalUrl } from '../../protocol/url.ts';
 import { SECOND } from '../clock.ts';
+import { newNonce } from '../ids.ts';
 import { ALGORITHMS, SIGNATURE_FORMAT } from './algorithms.ts';
 import type { SigningKey } from './keys.ts';
 import { MAX_VALIDITY_SECONDS, type Profile } from './profiles.ts';
@@ -36,7 +37,7 @@ export function signPost(profile: Profile, post: JsonPost): Record<string, strin
     `(${components.map(([name]) => `"${name}"`).join(' ')})`,
     `created=${created}`,
     `expires=${created + validForSeconds}`,
-    `nonce="${randomBytes(16).toString('base64url')}"`,
+    `nonce="${newNonce(16).toString('base64url')}"`,
     `keyid="${key.kid}"`,
     `alg="${key.algorithm}"`,
     `tag="${profile.tag}"`,
@@ -46,8 +47,8 @@ export function signPost(profile: Profile, post: JsonPost): Record<string, strin
     ...SIGNATURE_FORMAT,
   });
   return {
-    ...headers,
-    'signature-input': `sig1=${params}`,
     signature: `sig1=:${signature.toString(encoding)}:`,
+    'signature-input': `sig1=${params}`,
+    ...headers,
   };
 }

@@ -22,7 +22,7 @@ export function prepared<Values extends object, Row>(
 ): (db: Reader, values: Values) => Promise<Row[]> {
   const compiledFor = new Map<unknown, CompiledQuery<Row>>();
 
-  return async (reader, values) => {
+  return (reader, values) => {
     const db = reader as Transaction;
     const engine = db.getExecutor().adapter.constructor;
     let compiled = compiledFor.get(engine);
@@ -33,7 +33,8 @@ export function prepared<Values extends object, Row>(
     const parameters = compiled.parameters.map((parameter) =>
       parameter instanceof Blank ? (values[parameter.name as keyof Values] ?? null) : parameter,
     );
-    return (await db.executeQuery<Row>({ ...compiled, parameters })).rows;
+    const { sql, query, queryId } = compiled;
+    return db.executeQuery<Row>({ sql, query, queryId, parameters }).then(({ rows }) => rows);
   };
 }
 

@@ -1,5 +1,5 @@
-import type { Database, Statement } from 'better-sqlite3';
 import {
+  type Compilable,
   type CompiledQuery,
   type DatabaseConnection,
   DummyDriver,
@@ -12,7 +12,7 @@ import {
 } from 'kysely';
 import type { Tables } from './tables/index.ts';
 
-const MAX_PREPARED = 1000;
+export type RunQuery = <Row>(query: CompiledQuery) => Promise<QueryResult<Row>>;
 
 /** A SQLite writer holds the whole database, so row locks have nothing to add. */
 class LocklessCompiler extends SqliteQueryCompiler {
@@ -21,46 +21,35 @@ class LocklessCompiler extends SqliteQueryCompiler {
   }
 }
 
-/** Runs each query as it comes, keeping its prepared statement. Transactions are the engine's business. */
 class DirectDriver extends DummyDriver implements DatabaseConnection {
-  readonly #database: () => Database | Promise<Database>;
-  readonly #prepared = new Map<string, Statement>();
+  readonly executeQuery: RunQuery;
 
-  constructor(database: () => Database | Promise<Database>) {
+  constructor(run: RunQuery) {
     super();
-    this.#database = database;
+    this.executeQuery = run;
   }
 
   override async acquireConnection(): Promise<DatabaseConnection> {
     return this;
   }
 
-  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    const statement = this.#prepare(await this.#database(), sql);
-    if (statement.reader) return { rows: statement.all(parameters) as Row[] };
-    return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
-  }
-
   streamQuery(): never {
     throw new Error('Read in pages: a stream would hold the connection.');
   }
-
-  #prepare(database: Database, sql: string): Statement {
-    let statement = this.#prepared.get(sql);
-    if (!statement) {
-      if (this.#prepared.size >= MAX_PREPARED) this.#prepared.clear();
-      statement = database.prepare(sql);
-      this.#prepared.set(sql, statement);
-    }
-    return statement;
-  }
 }
 
-export function kyselyOver(database: () => Database | Promise<Database>): Kysely<Tables> {
-  return new Kysely({
+/** Hands each query to `run`. Connections and transactions are the engine's business. */
+export function kyselyOver(run: RunQuery): Kysely<Tables> {
+  class Direct extends Kysely<Tables> {
+    // Kysely's own way would borrow and return a connection, which takes longer than a prepared query does.
+    override executeQuery<Row>(query: CompiledQuery<Row> | Compilable<Row>): Promise<QueryResult<Row>> {
+      return run('compile' in query ? query.compile() : query);
+    }
+  }
+  return new Direct({
     dialect: {
       createAdapter: () => new SqliteAdapter(),
-      createDriver: () => new DirectDriver(database),
+      createDriver: () => new DirectDriver(run),
       createIntrospector: (db) => new SqliteIntrospector(db),
       createQueryCompiler: () => new LocklessCompiler(),
     },

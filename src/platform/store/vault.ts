@@ -1,5 +1,6 @@
 import { createCipheriv, createDecipheriv, createSecretKey, hkdfSync, type KeyObject, randomBytes } from 'node:crypto';
 import { SetupError } from '../errors.ts';
+import { newNonce } from '../ids.ts';
 import type { Sealed } from './columns.ts';
 import { lockSetting, writeSetting } from './settings.ts';
 import type { Store, Transaction } from './store.ts';
@@ -112,7 +113,7 @@ function derive(secret: string, salt: string, purpose: string): Buffer {
 }
 
 function encrypt(key: KeyObject, content: string | Uint8Array, owner: string): Buffer {
-  const nonce = randomBytes(NONCE_BYTES);
+  const nonce = newNonce(NONCE_BYTES);
   const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(Buffer.from(owner));
   return Buffer.concat([nonce, cipher.update(content), cipher.final(), cipher.getAuthTag()]);
 }

@@ -21,5 +21,5 @@ export interface AuditEntry {
 const insertEntry = preparedInsert('audit_log', ['at', 'actor', 'action', 'principal_id', 'subject', 'details']);
 
 export async function audit(tx: Transaction, { principalId, details = {}, ...entry }: AuditEntry): Promise<void> {
-  await insertEntry(tx, { ...entry, principal_id: principalId, details: toJson(details) });
+  await insertEntry(tx, { principal_id: principalId, details: toJson(details), ...entry });
 }

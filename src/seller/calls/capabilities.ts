@@ -1,9 +1,12 @@
+import { sql } from 'kysely';
 import { z } from 'zod';
 import { newId } from '../../platform/ids.ts';
 import type { Platform } from '../../platform/platform.ts';
+import { prepared } from '../../platform/store/prepared.ts';
 import { lockSetting, readSetting, writeSetting } from '../../platform/store/settings.ts';
 import type { Reader } from '../../platform/store/store.ts';
 import { isJsonObject, type JsonObject, sameJson, timestamp } from '../../protocol/json.ts';
+import { serializeAhead } from '../../protocol/json-texts.ts';
 import { majorOf } from '../../protocol/versions.ts';
 import { audit } from '../access/audit.ts';
 import type { Feature } from '../tool/feature.ts';
@@ -14,6 +17,11 @@ const SETTING = 'capabilities';
 const CACHE_TTL_SECONDS = 300;
 
 type Revision = { version: string; at: number; document: JsonObject & { adcp: JsonObject } };
+
+/** Enough of the stored text to hold its first member, the version. */
+const startOfRevision = prepared((db) =>
+  db.selectFrom('settings').select(sql<string>`substr(value, 1, 64)`.as('start')).where('name', '=', SETTING),
+);
 
 /** The capabilities document is stored, so that every replica serves the version that was announced. */
 export interface Capabilities {
@@ -32,12 +40,14 @@ export function createCapabilities({ store, config, clock }: Platform, events: E
     },
   };
 
-  let last: { stored: string; document: JsonObject } | undefined;
+  let last: { version: string; document: JsonObject } | undefined;
 
-  /** Read each time, and parsed only when it has changed. */
+  /** The version is read each time, and the document only when that has changed. */
   async function read(db: Reader): Promise<JsonObject> {
-    const stored = (await readSetting(db, SETTING)) as string;
-    if (last?.stored !== stored) last = { stored, document: stamped(JSON.parse(stored)) };
+    const [stored] = await startOfRevision(db, {});
+    if (last && stored?.start.includes(last.version)) return last.document;
+    const revision: Revision = JSON.parse((await readSetting(db, SETTING)) as string);
+    last = { version: revision.version, document: serializeAhead(stamped(revision)) };
     return last.document;
   }
 

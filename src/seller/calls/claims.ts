@@ -96,7 +96,7 @@ export function createClaims({ store, vault, clock, config }: Platform): Claims 
     limitNewKeys(wanted.principal_id);
     const lease = { token: randomUUID(), created_at: clock(), until: clock() + CLAIM_LEASE_MS };
     const [held] = await store.transaction((tx) =>
-      insertClaim(tx, { ...wanted, ...lease, repeatable: flag(repeatable) }),
+      insertClaim(tx, { repeatable: flag(repeatable), ...wanted, ...lease }),
     );
     return held;
   }

@@ -11,8 +11,9 @@ export function decode(value: unknown, schema: JsonSchema, path: Path = []): unk
   if (Array.isArray(decoded) && items) return decoded.map((item, index) => decode(item, items, [...path, index]));
   if (!isJsonObject(decoded) || !properties) return decoded;
   const members = { ...decoded };
-  for (const [name, property] of Object.entries(properties)) {
-    if (Object.hasOwn(members, name)) members[name] = decode(members[name], property, [...path, name]);
+  for (const name of Object.keys(members)) {
+    const property = Object.hasOwn(properties, name) && properties[name];
+    if (property) members[name] = decode(members[name], property, [...path, name]);
   }
   return members;
 }

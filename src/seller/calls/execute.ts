@@ -18,10 +18,10 @@ import { isKeyed, type Tool } from '../tool/tool.ts';
 import { CLAIM_LEASE_MS, type Claims, type Turn } from './claims.ts';
 
 /** A call that has passed every check. */
-export interface Admitted extends Omit<Call<Caller | undefined>, 'idempotencyKey' | 'signal'> {
+export interface Admitted {
+  readonly known: Omit<Call<Caller | undefined>, 'idempotencyKey' | 'signal'> & { accounts: CallerAccounts };
   readonly tool: Tool;
   readonly input: unknown;
-  readonly accounts: CallerAccounts;
   /** The tool has a `dry_run` member, and it is set. */
   readonly dryRun: boolean;
   readonly contextId: string | undefined;
@@ -36,11 +36,11 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
   const deadline = { timeoutMs: config.limits.handler_seconds * SECOND };
 
   async function handle(
-    { tool, input, contextId, dryRun: _dryRun, ...admitted }: Admitted,
-    run: Pick<Call, 'idempotencyKey' | 'signal'>,
+    { tool, input, contextId, known }: Admitted,
+    { idempotencyKey, signal }: Pick<Call, 'idempotencyKey' | 'signal'>,
     record?: RecordReply,
   ): Promise<JsonObject> {
-    const call = { ...admitted, ...run, ...deferrals };
+    const call = { idempotencyKey, signal, ...known, ...deferrals };
     // These are checked this late so that a retry still learns what it did, whatever has changed since.
     const refusal = call.account && statusRefusal(call.account, tool);
     if (refusal) throw refusal;
@@ -67,7 +67,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
   async function write(call: Admitted, caller: Caller, key: string): Promise<JsonObject> {
     const { tool } = call;
     const { principalId } = caller;
-    const accountId = call.account?.account_id;
+    const accountId = call.known.account?.account_id;
     const id = digestOf([principalId, accountId ?? '', key]);
     const claim = await claims.acquire({
       id,
@@ -75,7 +75,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
       account_id: accountId ?? null,
       tool: tool.name,
       key_prefix: key.slice(0, 8),
-      fingerprint: fingerprint(call.request),
+      fingerprint: fingerprint(call.known.request),
       repeatable: tool.safeToRepeat ?? false,
     });
     if ('replay' in claim) return { ...claim.replay, replayed: true };
@@ -86,7 +86,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
       const reply = await makeReply();
       await claims.commit(tx, claim.held, reply);
       const entry = { action: 'tool.called', principalId, subject: id, details: { tool: tool.name } };
-      if (applied) await audit(tx, { ...entry, at: clock(), actor: `caller:${caller.credentialId}` });
+      if (applied) await audit(tx, { at: clock(), actor: `caller:${caller.credentialId}`, ...entry });
       return reply;
     };
     return whileHolding(claim, (signal) => handle(call, { idempotencyKey: id, signal }, record));
@@ -120,7 +120,8 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
   }
 
   return (call) => {
-    if (isKeyed(call.tool)) return write(call, call.caller as Caller, call.request.idempotency_key as string);
+    if (isKeyed(call.tool))
+      return write(call, call.known.caller as Caller, call.known.request.idempotency_key as string);
     // Each call of a keyless write is an operation of its own.
     const idempotencyKey = call.tool.kind === 'write' ? digestOf(randomUUID()) : undefined;
     return withDeadline(deadline, (signal) => handle(call, { idempotencyKey, signal }));

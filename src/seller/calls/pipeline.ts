@@ -95,9 +95,9 @@ export function createPipeline(
         request = registered.decode(readsOpenCatalog(tool, caller) ? withoutAccount(sent) : sent);
         const { input, ref } = registered.validate(request);
         const account = await authorize(accounts, { tool, caller, ref });
-        const call = { caller, account, accounts: callerAccounts(accounts, tool, caller), version, request, log };
+        const known = { caller, account, accounts: callerAccounts(accounts, tool, caller), version, request, log };
         const dryRun = request.dry_run === true && 'dry_run' in (registered.inputSchema.properties ?? {});
-        const reply = await execute({ ...call, tool, input, dryRun, contextId });
+        const reply = await execute({ known, tool, input, dryRun, contextId });
         log.debug({ replayed: reply.replayed }, 'call answered');
         count('ok');
         const taskId = tool.task && isTaskReply(reply) ? reply.task_id : undefined;

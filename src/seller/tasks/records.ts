@@ -71,8 +71,8 @@ export function createRecords(vault: Vault): Records {
     originOf,
     async require(db, principalId, ref): Promise<Task> {
       const [row] = await ('handle' in ref
-        ? taskByHandle(db, { ...ref, principalId })
-        : taskById(db, { ...ref, principalId }));
+        ? taskByHandle(db, { principalId, ...ref })
+        : taskById(db, { principalId, ...ref }));
       return open(row ?? noSuchTask());
     },
     lock: async (tx, principalId, ref) =>

@@ -111,7 +111,7 @@ function summaryOf({ task_id, task_type, status, push, ...task }: Task | TaskRow
 function statusOf(task: Task): JsonObject {
   const { message, progress, error } = task.detail;
   const short = error && { code: error.code, message: error.message };
-  return { ...summaryOf(task), protocol: task.protocol, message, progress, error: short };
+  return Object.assign(summaryOf(task), { protocol: task.protocol, message, progress, error: short });
 }
 
 /** A row must have a domain, and AdCP names only three. */

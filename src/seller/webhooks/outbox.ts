@@ -1,4 +1,4 @@
-import { newId } from '../../platform/ids.ts';
+import { newTimedId } from '../../platform/ids.ts';
 import type { JobKind } from '../../platform/jobs/job.ts';
 import { laneOf } from '../../platform/jobs/slots.ts';
 import type { Platform } from '../../platform/platform.ts';
@@ -50,7 +50,7 @@ const insertDelivery = preparedInsert('deliveries', [
 
 export function createOutbox({ vault, jobs, clock }: Platform): Outbox {
   return async (tx, { principalId, accountId, route, subscriberId, eventType, notificationId, body }) => {
-    const id = newId('dlv');
+    const id = newTimedId('dlv', clock());
     await insertDelivery(tx, {
       id,
       principal_id: principalId,
