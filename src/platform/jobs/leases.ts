@@ -1,7 +1,7 @@
 // The worker's side of the job table.
 
 import { randomUUID } from 'node:crypto';
-import type { Selectable } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import { SECOND } from '../clock.ts';
 import { flag, toJson } from '../store/columns.ts';
 import { prepared } from '../store/prepared.ts';
@@ -18,30 +18,38 @@ export class LeaseLost extends Error {
   override readonly name = 'LeaseLost';
 }
 
-export async function leaseDue(
-  tx: Transaction,
-  wanted: { lane: string; kinds: string[]; limit: number; now: number },
-): Promise<LeasedJob[]> {
-  const due = await tx
-    .selectFrom('jobs')
-    .select('id')
-    .where('lane', '=', wanted.lane)
-    .where('run_at', '<=', wanted.now)
-    .where('kind', 'in', wanted.kinds)
-    .orderBy('run_at')
-    .limit(wanted.limit)
-    .forUpdate()
-    .skipLocked()
-    .execute();
-  if (due.length === 0) return [];
-  const ids = due.map(({ id }) => id);
-  return tx
-    .updateTable('jobs')
-    .set((job) => ({ lease: randomUUID(), run_at: wanted.now + LEASE_MS, tries: job('tries', '+', 1) }))
-    .where('id', 'in', ids)
-    .returningAll()
-    .$narrowType<{ lease: string }>()
-    .execute();
+type Wanted = { lane: string; limit: number; now: number };
+
+/** Leases the due jobs of a lane, oldest first. */
+export type LeaseDue = (tx: Transaction, wanted: Wanted) => Promise<LeasedJob[]>;
+
+/** A job of another kind is left for a replica that knows it. */
+export function leasesOn(kinds: readonly string[]): LeaseDue {
+  const leaseDue = prepared((db, { lane, limit, now, lease, until }: Wanted & { lease: string; until: number }) =>
+    db
+      // Materialized, or PostgreSQL may run it more than once, and lease past the limit.
+      .with(
+        (cte) => cte('due').materialized(),
+        (query) =>
+          query
+            .selectFrom('jobs')
+            .select('id')
+            .where('lane', '=', lane)
+            .where('run_at', '<=', now)
+            .where('kind', 'in', kinds)
+            .orderBy('run_at')
+            // An expression, because SQLite compiles a statement again for each value of a bare limit.
+            .limit(sql<number>`${limit} + 0`)
+            .forUpdate()
+            .skipLocked(),
+      )
+      .updateTable('jobs')
+      .set((job) => ({ lease, run_at: until, tries: job('tries', '+', 1) }))
+      .where('id', 'in', (job) => job.selectFrom('due').select('id'))
+      .returningAll()
+      .$narrowType<{ lease: string }>(),
+  );
+  return (tx, wanted) => leaseDue(tx, { lease: randomUUID(), until: wanted.now + LEASE_MS, ...wanted });
 }
 
 /** Extends the lease, and says whether the job is still this run's. */
@@ -53,6 +61,26 @@ export async function renew(tx: Transaction, job: LeasedJob, now: number): Promi
     .where('lease', '=', job.lease)
     .executeTakeFirst();
   return numUpdatedRows > 0;
+}
+
+/** Extends the leases of those that nobody is writing, and returns the jobs that are no longer their runs'. */
+export async function renewAll(tx: Transaction, jobs: LeasedJob[], now: number): Promise<LeasedJob[]> {
+  const held = tx
+    .selectFrom('jobs')
+    .where(
+      'id',
+      'in',
+      jobs.map(({ id }) => id),
+    )
+    .where('lease', 'in', [...new Set(jobs.map(({ lease }) => lease))]);
+  const unlocked = held.select('id').forUpdate().skipLocked();
+  await tx
+    .updateTable('jobs')
+    .set({ run_at: now + LEASE_MS })
+    .where('id', 'in', unlocked)
+    .execute();
+  const leaseOf = new Map((await held.select(['id', 'lease']).execute()).map(({ id, lease }) => [id, lease]));
+  return jobs.filter(({ id, lease }) => leaseOf.get(id) !== lease);
 }
 
 const deleteHeld = prepared((db, { id, lease }: LeasedJob) =>

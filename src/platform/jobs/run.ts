@@ -2,43 +2,43 @@ import { MINUTE, SECOND } from '../clock.ts';
 import { requestLog } from '../logging.ts';
 import type { Platform } from '../platform.ts';
 import { fromJson } from '../store/columns.ts';
+import type { Store } from '../store/store.ts';
 import { backoff } from './backoff.ts';
 import type { JobHandler } from './job.ts';
-import { finish, LEASE_MS, type LeasedJob, LeaseLost, renew, reschedule } from './leases.ts';
+import { finish, type LeasedJob, LeaseLost, renew, reschedule } from './leases.ts';
 import { JOB_DUE } from './queue.ts';
 
 export type WorkerPlatform = Pick<Platform, 'store' | 'clock' | 'log' | 'metrics'>;
 
 interface Controls {
-  readonly abort: AbortController;
+  readonly signal: AbortSignal;
   stepAside(): void;
   /** The handler is done, and only its settlement is left. */
   onRan(): void;
+  /** Runs the transaction that ends the run, when its turn comes. */
+  conclude: Store['transaction'];
 }
 
-/** Runs one leased job to its end, keeping the lease alive. Never throws. */
+/** Runs one leased job to its end. Never throws. */
 export async function runJob(
   { store, clock, metrics, log: rootLog }: WorkerPlatform,
   handler: JobHandler,
   job: LeasedJob,
-  { abort, stepAside, onRan }: Controls,
+  { signal, stepAside, onRan, conclude }: Controls,
 ): Promise<{ failed: boolean }> {
   const log = requestLog(rootLog, { job: job.kind });
-  const commit: WorkerPlatform['store']['transaction'] = (work) =>
+  const commit: Store['transaction'] = (work) =>
     store.transaction(async (tx) => {
       // The fence comes last, here and below: every other writer also locks its own rows before the job's.
       const result = await work(tx);
       if (!(await renew(tx, job, clock()))) throw new LeaseLost();
       return result;
     });
-  const heartbeat = setInterval(() => {
-    commit(async () => {}).catch((error) => error instanceof LeaseLost && abort.abort(error));
-  }, LEASE_MS / 3).unref();
 
   try {
-    const given = { payload: fromJson(job.payload), tries: job.tries, signal: abort.signal, log, stepAside, commit };
+    const given = { payload: fromJson(job.payload), tries: job.tries, signal, log, stepAside, commit };
     const settle = await handler.run(given).finally(onRan);
-    return await store.transaction(async (tx) => {
+    return await conclude(async (tx) => {
       const again = await settle?.(tx);
       await (again ? reschedule(tx, job, again) : finish(tx, job));
       if (again && again.againAt <= clock()) store.hint(tx, JOB_DUE, job.lane);
@@ -46,16 +46,14 @@ export async function runJob(
     });
   } catch (err) {
     if (err instanceof LeaseLost) return { failed: false };
-    const failed = !abort.signal.aborted;
+    const failed = !signal.aborted;
     if (failed) {
       log.error({ err, tries: job.tries }, 'job failed; it will run again');
       metrics.jobFailed(job.kind);
     }
     const againAt = clock() + (failed ? backoff(job.tries, SECOND, 10 * MINUTE) : 0);
     // If even this cannot be written, the lease runs out, to the same effect.
-    await store.transaction((tx) => reschedule(tx, job, { againAt, failing: failed }, job.tries)).catch(() => {});
+    await conclude((tx) => reschedule(tx, job, { againAt, failing: failed }, job.tries)).catch(() => {});
     return { failed };
-  } finally {
-    clearInterval(heartbeat);
   }
 }

@@ -15,8 +15,12 @@ export function laneOf(principalId: string | undefined, name: string): string {
 }
 
 export interface Slot {
+  /** It has been demoted. */
+  readonly tookLong: boolean;
   /** The job only waits for the other side now, so another lane's may start. */
   stepAside(): void;
+  /** The other side has answered. A quick lane's next job need not wait until that is recorded. */
+  answered(): void;
   /** Moves a job that is taking long out of the quick pool, and its lane with it. */
   demote(): void;
   release(outcome: { failed: boolean }): void;
@@ -62,16 +66,28 @@ export class Slots {
   take(lane: string): Slot {
     let pool = this.poolOf(lane);
     let working = true;
+    let counted = true;
     let tookLong = false;
     const stopWorking = (): void => {
       if (working) this.#working[pool]--;
       working = false;
     };
+    const leave = (): void => {
+      stopWorking();
+      if (counted) this.#count(lane, pool, -1);
+      counted = false;
+    };
     this.#working[pool]++;
     this.#count(lane, pool, 1);
     return {
+      get tookLong(): boolean {
+        return tookLong;
+      },
       stepAside: () => {
         if (!this.#isCrowded) stopWorking();
+      },
+      answered: () => {
+        if (!working && pool === 'quick') leave();
       },
       demote: () => {
         tookLong = true;
@@ -82,8 +98,7 @@ export class Slots {
         this.markSlow(lane);
       },
       release: ({ failed }) => {
-        stopWorking();
-        this.#count(lane, pool, -1);
+        leave();
         if (failed || tookLong) this.markSlow(lane);
         else this.#slowLanes.delete(lane);
       },

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../clock.ts';
+import type { Transaction } from '../store/store.ts';
 import type { JobHandler } from './job.ts';
-import { ensureRecurring, type LeasedJob, leaseDue } from './leases.ts';
+import { ensureRecurring, LEASE_MS, type LeasedJob, LeaseLost, leasesOn, renewAll } from './leases.ts';
+import { createBeat, createGate } from './pace.ts';
 import { JOB_DUE } from './queue.ts';
 import { runJob, type WorkerPlatform } from './run.ts';
 import { Scout } from './scout.ts';
@@ -10,6 +12,8 @@ import { type Turn, Turns } from './turns.ts';
 
 const POLL_MS = 250;
 const SLOW_AFTER_MS = 500;
+/** When hundreds of endpoints time out together, recording that must leave connections for everyone else. */
+const SLOW_COMMITS = 4;
 const STOP_GRACE_MS = 3 * SECOND;
 
 export interface Worker {
@@ -26,14 +30,17 @@ export interface Worker {
 export function createWorker(platform: WorkerPlatform, handlers: readonly JobHandler[]): Worker {
   const { store, clock, log } = platform;
   const handlerOf = new Map<string, JobHandler>(handlers.map((handler) => [handler.kind, handler]));
-  const kinds = [...handlerOf.keys()];
+  const leaseDue = leasesOn([...handlerOf.keys()]);
   const scout = new Scout(store.reader);
   const slots = new Slots();
   const turns = new Turns(slots);
-  const running = new Map<Promise<void>, AbortController>();
+  const running = new Map<Promise<void>, { job: LeasedJob; abort: AbortController }>();
+  const beat = createBeat();
+  const slowCommits = createGate(SLOW_COMMITS);
   const stopping = new AbortController();
   let polling: Promise<void> | undefined;
   let leasing: Promise<void> | undefined;
+  let heartbeat: NodeJS.Timeout | undefined;
   let started = 0;
 
   async function look(): Promise<void> {
@@ -56,7 +63,7 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
           const limit = Math.min(share, slots.roomFor(lane));
           if (limit <= 0) continue;
           turns.remove(lane);
-          const jobs = await leaseDue(tx, { lane, kinds, limit, now: clock() });
+          const jobs = await leaseDue(tx, { lane, limit, now: clock() });
           if (jobs.length === limit) turns.add(lane);
           for (const job of jobs.sort((a, b) => a.id - b.id)) leased.set(job, slots.take(lane));
         }
@@ -75,29 +82,48 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
       turns.refile(job.lane);
       wake();
     }, SLOW_AFTER_MS).unref();
-    const stepAside = (): void => {
-      slot.stepAside();
-      wake();
-    };
-    // The wait for a commit says how busy this process is, and nothing about the lane.
-    const onRan = (): void => clearTimeout(demotion);
-    const run = runJob(platform, handlerOf.get(job.kind) as JobHandler, job, { abort, stepAside, onRan }).then(
-      (outcome) => {
-        clearTimeout(demotion);
-        slot.release(outcome);
-        turns.refile(job.lane);
-        running.delete(run);
+    const run = runJob(platform, handlerOf.get(job.kind) as JobHandler, job, {
+      signal: abort.signal,
+      stepAside(): void {
+        slot.stepAside();
         wake();
       },
-    );
-    running.set(run, abort);
+      onRan(): void {
+        // The wait for a commit says how busy this process is, and nothing about the lane.
+        clearTimeout(demotion);
+        slot.answered();
+        wake();
+      },
+      async conclude<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+        await beat();
+        return slot.tookLong ? slowCommits(() => store.transaction(work)) : store.transaction(work);
+      },
+    }).then((outcome) => {
+      clearTimeout(demotion);
+      slot.release(outcome);
+      turns.refile(job.lane);
+      running.delete(run);
+      wake();
+    });
+    heartbeat ??= setInterval(() => keepLeases().catch(report), LEASE_MS / 3).unref();
+    running.set(run, { job, abort });
     started++;
+  }
+
+  async function keepLeases(): Promise<void> {
+    const runs = [...running.values()];
+    if (runs.length === 0) return;
+    const jobs = runs.map(({ job }) => job);
+    const lost = new Set(await store.transaction((tx) => renewAll(tx, jobs, clock())));
+    for (const { job, abort } of running.values()) if (lost.has(job)) abort.abort(new LeaseLost());
   }
 
   function lease(): Promise<void> {
     const rounds = async (): Promise<void> => {
-      for (let round = turns.next(); round.length > 0 && !stopping.signal.aborted; round = turns.next()) {
-        await leaseRound(round);
+      while (turns.next().length > 0) {
+        await beat();
+        if (stopping.signal.aborted) return;
+        await leaseRound(turns.next());
       }
     };
     leasing ??= rounds().finally(() => {
@@ -152,8 +178,9 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
       stopping.abort();
       await Promise.allSettled([polling, leasing]);
       await allDone(STOP_GRACE_MS);
-      for (const abort of running.values()) abort.abort(new Error('Frontdesk is stopping.'));
+      for (const { abort } of running.values()) abort.abort(new Error('Frontdesk is stopping.'));
       await allDone(SECOND);
+      clearInterval(heartbeat);
     },
   };
 }

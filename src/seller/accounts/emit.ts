@@ -1,9 +1,10 @@
-import type { Transaction } from '../../platform/store/store.ts';
+import type { Reader, Transaction } from '../../platform/store/store.ts';
 import { type SellerEvent, sellerEvent } from '../../protocol/account-events.ts';
 import { AdcpError } from '../../protocol/errors.ts';
 import { fieldName, type Path } from '../../protocol/json.ts';
 import { validate } from '../../protocol/validation.ts';
 import { findAccount } from '../access/accounts.ts';
+import type { AccountEvent } from '../webhooks/events.ts';
 import type { Context } from './context.ts';
 
 const MAX_EVENTS = 1000;
@@ -20,34 +21,40 @@ export interface SellerEvents {
 }
 
 export function createSellerEvents({ store, access, webhooks }: Context): SellerEvents {
-  async function record(tx: Transaction, input: unknown, path: Path): Promise<boolean> {
+  function parse(input: unknown, path: Path): AccountEvent {
     const { notification_type: type, notification_id, account_id, ...payload } = validate(sellerEvent, input, path);
     if (!webhooks.offering.eventTypes.includes(type)) {
       throw new AdcpError('UNSUPPORTED_FEATURE', `Nobody can subscribe to ${type}: list it in accounts.event_types.`, {
         field: fieldName([...path, 'notification_type']),
       });
     }
-    if (!access.external && !(await findAccount(tx, account_id))) {
-      throw new AdcpError('ACCOUNT_NOT_FOUND', 'No account has this id.', {
-        field: fieldName([...path, 'account_id']),
-      });
+    return { type, accountId: account_id, notificationId: notification_id, payload };
+  }
+
+  async function requireAccounts(db: Reader, events: AccountEvent[], pathTo: (index: number) => Path): Promise<void> {
+    if (access.external) return;
+    const ids = events.map(({ accountId }) => accountId);
+    for (const id of new Set(ids)) {
+      if (await findAccount(db, id)) continue;
+      const field = fieldName([...pathTo(ids.indexOf(id)), 'account_id']);
+      throw new AdcpError('ACCOUNT_NOT_FOUND', 'No account has this id.', { field });
     }
-    return webhooks.events.accountEvent(tx, { type, accountId: account_id, notificationId: notification_id, payload });
   }
 
   return {
     async emit(input, given): Promise<Emitted> {
-      const isBatch = Array.isArray(input);
-      const events: unknown[] = isBatch ? input : [input];
-      if (events.length > MAX_EVENTS)
+      const inputs: unknown[] = Array.isArray(input) ? input : [input];
+      if (inputs.length > MAX_EVENTS) {
         throw new AdcpError('INVALID_REQUEST', `The limit is ${MAX_EVENTS} events a call.`);
-
-      async function recordAll(tx: Transaction): Promise<Emitted> {
-        let accepted = 0;
-        for (const [index, event] of events.entries()) if (await record(tx, event, isBatch ? [index] : [])) accepted++;
-        return { accepted, ignored: events.length - accepted };
       }
-      return given ? recordAll(given) : store.transaction(recordAll);
+      const pathTo = (index: number): Path => (Array.isArray(input) ? [index] : []);
+      const events = inputs.map((one, index) => parse(one, pathTo(index)));
+      await requireAccounts(given ?? store.reader, events, pathTo);
+
+      let accepted = 0;
+      if (!given) accepted = await store.transaction((tx) => webhooks.events.pastAccountEvents(tx, events));
+      else for (const event of events) if (await webhooks.events.accountEvent(given, event)) accepted++;
+      return { accepted, ignored: events.length - accepted };
     },
   };
 }

@@ -8,7 +8,7 @@ import { AdcpError } from '../../protocol/errors.ts';
 import { type JsonObject, timestamp } from '../../protocol/json.ts';
 import type { SubscriberState } from '../../protocol/notifications.ts';
 import { type Actor, audit } from '../access/audit.ts';
-import { SUBSCRIBER_ROUTE } from '../webhooks/fan-out.ts';
+import { SUBSCRIBER_ROUTE } from '../webhooks/audience.ts';
 import type { Outbox } from '../webhooks/outbox.ts';
 
 const HARMLESS = ['principal.changed', 'capabilities.changed'] as const;

@@ -33,7 +33,9 @@ const deliveryWithId = prepared((db, { deliveryId }: Payload) =>
 
 const insertAttempt = preparedInsert('delivery_attempts', ['delivery_id', 'at', 'duration_ms', 'status', 'response']);
 
-const updateDelivery = prepared((db, { id, state, reason, attempts, first_attempt_at, failed_at }: Delivery) =>
+type Progress = Pick<Delivery, 'id' | 'state' | 'reason' | 'attempts' | 'first_attempt_at' | 'failed_at'>;
+
+const updateDelivery = prepared((db, { id, state, reason, attempts, first_attempt_at, failed_at }: Progress) =>
   db.updateTable('deliveries').set({ state, reason, attempts, first_attempt_at, failed_at }).where('id', '=', id),
 );
 
@@ -112,7 +114,7 @@ export function deliveryJob(
         response: vault.seal(response, id),
       });
       await updateDelivery(tx, {
-        ...delivery,
+        id,
         state: verdict.state,
         reason,
         attempts,

@@ -3,11 +3,12 @@ import { CALLER_EVENT_TYPES, type EventType } from '../../protocol/notifications
 import type { AccountAccess } from '../access/account-access.ts';
 import type { SigningKeys } from '../access/signing-keys.ts';
 import type { Feature } from '../tool/feature.ts';
+import { SUBSCRIBER_ROUTE } from './audience.ts';
 import { type Challenger, createChallenger } from './challenge.ts';
 import { deliveryJob } from './deliver.ts';
 import { createDeliveryLog, type DeliveryLog } from './delivery-log.ts';
 import { createEvents, type Events } from './events.ts';
-import { fanOutJob, SUBSCRIBER_ROUTE } from './fan-out.ts';
+import { fanOutJob } from './fan-out.ts';
 import { createOutbox, type Outbox } from './outbox.ts';
 import { createRecovery, type Recovery } from './recovery.ts';
 import { retentionJobs } from './retention.ts';
@@ -49,7 +50,7 @@ export function createWebhooks(platform: Platform, keys: SigningKeys, accounts: 
     offer: (types) => void offered.push(types),
     subscribers,
     challenger: createChallenger(platform, keys),
-    events: createEvents(platform),
+    events: createEvents(platform, accounts, outbox),
     outbox,
     routes,
     deliveries: { ...createDeliveryLog(platform), ...createRecovery(platform, outbox) },

@@ -22,7 +22,8 @@ export interface WebhookTables {
     notification_id: string;
     principal_id: string | null;
     account_id: string | null;
-    payload: Sealed;
+    /** Empty if the event's webhooks were queued together with it. */
+    payload: Sealed | '';
     created_at: number;
   };
   deliveries: {

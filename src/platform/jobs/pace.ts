@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { endOfTurn } from '../turn.ts';
+
+const BEAT_MS = 2;
+
+/**
+ * A busy worker writes on a beat, so that the leases and settlements of a moment share one commit.
+ * An idle one has no last beat to wait after.
+ */
+export function createBeat(): () => Promise<void> {
+  let next: Promise<void> | undefined;
+  let last = 0;
+  return () => {
+    const wait = last + BEAT_MS - performance.now();
+    next ??= (wait > 0 ? sleep(wait) : endOfTurn()).then(() => {
+      next = undefined;
+      last = performance.now();
+    });
+    return next;
+  };
+}
+
+/** Runs so many pieces of work at a time, and the others in turn. */
+export function createGate(width: number): <Result>(work: () => Promise<Result>) => Promise<Result> {
+  const waiting: (() => void)[] = [];
+  let free = width;
+  return async (work) => {
+    if (free > 0) free--;
+    else await new Promise<void>((resolve) => waiting.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const admit = waiting.shift();
+      if (admit) admit();
+      else free++;
+    }
+  };
+}
