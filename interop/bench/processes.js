@@ -31,6 +31,7 @@ export async function startProgram(args) {
   const status = (name) => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`))[1]);
   return {
     ...JSON.parse(line),
+    pid: child.pid,
     residentMb: () => status('VmRSS') / 1024,
     peakMb: () => status('VmHWM') / 1024,
     cpuSeconds() {

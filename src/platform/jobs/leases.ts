@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { type Selectable, sql } from 'kysely';
 import { SECOND } from '../clock.ts';
 import { flag, toJson } from '../store/columns.ts';
-import { prepared } from '../store/prepared.ts';
+import { prepared, preparedWrite } from '../store/prepared.ts';
 import type { Transaction } from '../store/store.ts';
 import type { Tables } from '../store/tables/index.ts';
 import type { Again } from './job.ts';
@@ -83,13 +83,12 @@ export async function renewAll(tx: Transaction, jobs: LeasedJob[], now: number):
   return jobs.filter(({ id, lease }) => leaseOf.get(id) !== lease);
 }
 
-const deleteHeld = prepared((db, { id, lease }: LeasedJob) =>
-  db.deleteFrom('jobs').where('id', '=', id).where('lease', '=', lease).returning('id'),
+const deleteHeld = preparedWrite((db, { id, lease }: LeasedJob) =>
+  db.deleteFrom('jobs').where('id', '=', id).where('lease', '=', lease),
 );
 
 export async function finish(tx: Transaction, job: LeasedJob): Promise<void> {
-  const [deleted] = await deleteHeld(tx, job);
-  if (!deleted) throw new LeaseLost();
+  if (!(await deleteHeld(tx, job))) throw new LeaseLost();
 }
 
 export async function reschedule(tx: Transaction, job: LeasedJob, again: Again<unknown>, tries = 0): Promise<void> {

@@ -64,19 +64,20 @@ export function sqliteEngine(path: string): Engine {
   async function commitTogether(group: Write[]): Promise<void> {
     const { writer } = await connections();
     await whenUnlocked(() => writer.command('begin immediate'));
+    const hasCompany = group.length > 1;
     const replies: (() => void)[] = [];
     try {
       for (const { work, resolve, reject } of group) {
-        writer.command('savepoint work');
+        if (hasCompany) writer.command('savepoint work');
         try {
           const result = await work(tx);
           replies.push(() => resolve(result));
         } catch (error) {
-          if (!writer.inTransaction) throw error;
+          if (!hasCompany || !writer.inTransaction) throw error;
           writer.command('rollback to work');
           replies.push(() => reject(error));
         }
-        writer.command('release work');
+        if (hasCompany) writer.command('release work');
       }
       writer.command('commit');
     } finally {

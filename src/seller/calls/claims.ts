@@ -6,7 +6,7 @@ import type { Selectable } from 'kysely';
 import { MINUTE, SECOND } from '../../platform/clock.ts';
 import type { Platform } from '../../platform/platform.ts';
 import { flag } from '../../platform/store/columns.ts';
-import { prepared } from '../../platform/store/prepared.ts';
+import { prepared, preparedWrite } from '../../platform/store/prepared.ts';
 import type { Transaction } from '../../platform/store/store.ts';
 import type { Tables } from '../../platform/store/tables/index.ts';
 import { AdcpError } from '../../protocol/errors.ts';
@@ -45,7 +45,7 @@ export interface Claims {
 
 const claimWithId = prepared((db, { id }: { id: string }) => db.selectFrom('claims').selectAll().where('id', '=', id));
 
-const insertClaim = prepared((db, claim: Omit<ClaimRow, 'state' | 'response'>) => {
+const insertClaim = preparedWrite((db, claim: Omit<ClaimRow, 'state' | 'response'>) => {
   const { id, principal_id, account_id, tool, key_prefix, fingerprint, token, repeatable, created_at, until } = claim;
   return db
     .insertInto('claims')
@@ -62,22 +62,20 @@ const insertClaim = prepared((db, claim: Omit<ClaimRow, 'state' | 'response'>) =
       until,
       state: 'running',
     })
-    .onConflict((conflict) => conflict.doNothing())
-    .returning(['id', 'token']);
+    .onConflict((conflict) => conflict.doNothing());
 });
 
 /** What a running claim becomes, provided that its token has not changed. */
 type Change = Pick<ClaimRow, 'state' | 'token' | 'response' | 'until'>;
 
-const changeClaim = prepared(
+const changeClaim = preparedWrite(
   (db, { id, heldToken, state, token, response, until }: Change & { id: string; heldToken: string }) =>
     db
       .updateTable('claims')
       .set({ state, token, response, until })
       .where('id', '=', id)
       .where('token', '=', heldToken)
-      .where('state', '=', 'running')
-      .returning(['id', 'token']),
+      .where('state', '=', 'running'),
 );
 
 async function change(
@@ -85,7 +83,8 @@ async function change(
   { id, token }: Held,
   to: Partial<Change> & { until: number },
 ): Promise<Held | undefined> {
-  return (await changeClaim(tx, { id, heldToken: token, state: 'running', token, response: null, ...to }))[0];
+  const changed = await changeClaim(tx, { id, heldToken: token, state: 'running', token, response: null, ...to });
+  return changed ? { id, token: to.token ?? token } : undefined;
 }
 
 export function createClaims({ store, vault, clock, config }: Platform): Claims {
@@ -95,10 +94,10 @@ export function createClaims({ store, vault, clock, config }: Platform): Claims 
   async function insert({ repeatable, ...wanted }: Wanted): Promise<Held | undefined> {
     limitNewKeys(wanted.principal_id);
     const lease = { token: randomUUID(), created_at: clock(), until: clock() + CLAIM_LEASE_MS };
-    const [held] = await store.transaction((tx) =>
+    const isFirst = await store.transaction((tx) =>
       insertClaim(tx, { repeatable: flag(repeatable), ...wanted, ...lease }),
     );
-    return held;
+    return isFirst ? { id: wanted.id, token: lease.token } : undefined;
   }
 
   /** Nothing, while another run is at work. */

@@ -1,7 +1,7 @@
 import { newId } from '../../platform/ids.ts';
 import type { JobKind } from '../../platform/jobs/job.ts';
 import type { Platform } from '../../platform/platform.ts';
-import { prepared } from '../../platform/store/prepared.ts';
+import { preparedWrite } from '../../platform/store/prepared.ts';
 import type { Transaction } from '../../platform/store/store.ts';
 import type { Tables } from '../../platform/store/tables/index.ts';
 import { digestOf, timestamp } from '../../protocol/json.ts';
@@ -46,20 +46,19 @@ export interface AccountEvent extends Event {
 /** A newer event on a `topic` replaces one that has not been fanned out yet. Given `listeners`, it needs no job. */
 type Route = { topic?: string; listeners?: Listener[] };
 
-const insertEvent = prepared(
+const insertEvent = preparedWrite(
   (db, { id, type, notification_id, principal_id, account_id, payload, created_at }: Tables['events']) =>
     db
       .insertInto('events')
       .values({ id, type, notification_id, principal_id, account_id, payload, created_at })
-      .onConflict((conflict) => conflict.doNothing())
-      .returning('id'),
+      .onConflict((conflict) => conflict.doNothing()),
 );
 
 export function createEvents({ vault, jobs, clock, site }: Platform, accounts: AccountAccess, outbox: Outbox): Events {
   async function record(tx: Transaction, event: Event, { topic, listeners }: Route = {}): Promise<boolean> {
     const { type, notificationId, accountId, principalId } = event;
     const id = digestOf([type, notificationId, accountId ?? '', principalId ?? '']);
-    const [isNew] = await insertEvent(tx, {
+    const isNew = await insertEvent(tx, {
       id,
       type,
       notification_id: notificationId,
