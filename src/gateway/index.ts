@@ -17,7 +17,7 @@ import { createReceivers } from './relay/receivers.ts';
 import { createRelay } from './relay/relay.ts';
 import { receiverRoutes } from './relay/routes.ts';
 import { subscribeJob } from './relay/subscriptions.ts';
-import type { PublicKey } from './survey.ts';
+import type { PublicKey, Survey } from './survey.ts';
 import type { UpstreamTokens } from './tokens.ts';
 import { createGatewayRegistry, type GatewayRegistry } from './tools/registry.ts';
 import { createUpstream } from './upstream.ts';
@@ -63,11 +63,16 @@ function forwarding(context: Context, parts: Omit<GatewayParts, 'webhooks'>): Fo
   const relay = createRelay(context);
   webhooks.offer(() => relayedEventTypes(watch.current()));
 
+  let agreed: { from: Survey | undefined; versions: readonly string[] } | undefined;
+
   /** With none in common, Frontdesk's own tools still need some; the upstream then refuses for itself. */
   function versions(): readonly string[] {
-    const survey = watch.current();
-    const shared = survey ? sharedVersions(survey, config.supported_versions) : [];
-    return shared.length > 0 ? shared : config.supported_versions;
+    const from = watch.current();
+    if (!agreed || agreed.from !== from) {
+      const shared = from ? sharedVersions(from, config.supported_versions) : [];
+      agreed = { from, versions: shared.length > 0 ? shared : config.supported_versions };
+    }
+    return agreed.versions;
   }
 
   return {

@@ -52,8 +52,7 @@ function errorsIn(list: unknown): ErrorBody[] {
 export function replyIn(tool: string, response: RpcResponse): JsonObject {
   if ('error' in response) throw protocolError(response.error);
   const { structuredContent, content, isError } = response.result;
-  const texts = (Array.isArray(content) ? content : []).flatMap((item) => textItem.safeParse(item).data?.text ?? []);
-  const reply = isJsonObject(structuredContent) ? structuredContent : texts.map(objectIn).find(Boolean);
+  const reply = isJsonObject(structuredContent) ? structuredContent : textsIn(content).map(objectIn).find(Boolean);
 
   if (reply) {
     const refusal = (isError || saysOnlyWhatFailed(reply)) && refusalIn(reply);
@@ -61,17 +60,21 @@ export function replyIn(tool: string, response: RpcResponse): JsonObject {
     // The test controller has errors of its own shape.
     if (!isError || tool === TEST_CONTROLLER) return reply;
   }
-  const text = texts.join('\n');
+  const text = textsIn(content).join('\n');
   // MCP's libraries report in a result that the arguments did not fit the tool's schema.
   if (isError && /^(MCP error -32602|Input validation error)/.test(text)) throw invalidParams(text);
   if (!isError && text && !isAdcpTool(tool)) return { message: text };
   throw new Error(`It answered ${tool} with ${isError ? 'an error that has no AdCP code' : 'no JSON object'}`);
 }
 
+function textsIn(content: unknown): string[] {
+  return (Array.isArray(content) ? content : []).flatMap((item) => textItem.safeParse(item).data?.text ?? []);
+}
+
 /** Errors may also stand beside a result, or tell of the task that was asked about. */
 function saysOnlyWhatFailed(reply: JsonObject): boolean {
   if (reply.task_id !== undefined) return false;
-  return reply.status === 'failed' || Object.keys(withoutEnvelope(reply)).length === 0;
+  return reply.status === 'failed' || Object.keys(reply).every((name) => ENVELOPE.includes(name));
 }
 
 function protocolError({ code, message, data }: JsonObject): Error {

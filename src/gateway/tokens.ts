@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { type UpstreamSettings, upstreamToken } from '../platform/config/upstream-settings.ts';
 import type { Platform } from '../platform/platform.ts';
+import { prepared } from '../platform/store/prepared.ts';
 import type { Transaction } from '../platform/store/store.ts';
 import { AdcpError } from '../protocol/errors.ts';
 import { sha256Hex } from '../protocol/json.ts';
@@ -38,6 +39,10 @@ export interface Tokens {
 }
 
 type By = { at: number; actor: Actor };
+
+const tokenOf = prepared((db, { principalId }: { principalId: string }) =>
+  db.selectFrom('upstream_tokens').select('token').where('principal_id', '=', principalId),
+);
 
 export function createTokens({ store, vault, clock }: Platform, settings: UpstreamSettings): Tokens {
   const ownerOf = (principalId: string): string => `upstream token ${principalId}`;
@@ -85,11 +90,7 @@ export function createTokens({ store, vault, clock }: Platform, settings: Upstre
   return {
     async of(principalId): Promise<string | undefined> {
       if (principalId === settings.principal) return settings.token;
-      const row = await store.reader
-        .selectFrom('upstream_tokens')
-        .select('token')
-        .where('principal_id', '=', principalId)
-        .executeTakeFirst();
+      const [row] = await tokenOf(store.reader, { principalId });
       const token = row && vault.open(row.token, ownerOf(principalId));
       // The config may have given it to another principal since.
       return settings.principal && token === settings.token ? undefined : token;

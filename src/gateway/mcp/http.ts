@@ -1,5 +1,5 @@
 // HTTP to the upstream, on connections that are kept. The seller's config names it, so no outbound guard applies.
-import { createParser } from 'eventsource-parser';
+import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { SECOND } from '../../platform/clock.ts';
 import { isJsonObject, type JsonObject } from '../../protocol/json.ts';
@@ -33,11 +33,11 @@ export interface Http {
 export function createHttp(): Http {
   let pool: Promise<Dispatcher> | undefined;
   return {
-    async send({ origin, pathname, search }, request): Promise<Answer> {
+    async send({ origin, pathname, search }, { headers, body, signal }): Promise<Answer> {
       pool ??= openPool();
-      const method = request.body === undefined ? 'GET' : 'POST';
-      const response = await (await pool).request({ origin, path: pathname + search, method, ...request });
-      return { status: response.statusCode, headers: response.headers, json: await jsonIn(response) };
+      const dispatcher = await pool;
+      const request = { origin, path: pathname + search, method: body === undefined ? 'GET' : 'POST', headers, body };
+      return new Promise((resolve, reject) => dispatcher.dispatch(request, answerReader(signal, resolve, reject)));
     },
     close: async () => (await pool)?.destroy(),
   };
@@ -56,31 +56,49 @@ async function openPool(): Promise<Dispatcher> {
   });
 }
 
-function jsonIn({ headers, body }: Dispatcher.ResponseData): Promise<JsonObject | undefined> {
-  const isStream = String(headers['content-type']).toLowerCase().startsWith('text/event-stream');
+/** undici's own `request` would put a stream in between, which adds a tenth to the time of a forwarded call. */
+function answerReader(
+  signal: AbortSignal,
+  resolve: (answer: Answer) => void,
+  reject: (error: Error) => void,
+): Dispatcher.DispatchHandler {
   const decoder = new TextDecoder();
+  let answerWith: (json: JsonObject | undefined) => void;
+  let events: EventSourceParser | undefined;
+  let patience: NodeJS.Timeout | undefined;
   let text = '';
   let size = 0;
 
-  return new Promise((resolve, reject) => {
-    const events = createParser({
-      onEvent({ data }) {
-        const message = objectIn(data);
-        if (!message || 'method' in message) return;
-        resolve(message);
-        // Reading on to the end keeps the connection, but a server need not end the stream.
-        const patience = setTimeout(() => body.destroy(), SECOND).unref();
-        body.once('close', () => clearTimeout(patience));
-      },
-    });
-    body.on('error', reject).on('end', () => resolve(objectIn(text)));
-    body.on('data', (chunk: Buffer) => {
+  return {
+    onRequestStart(exchange): void {
+      if (signal.aborted) exchange.abort(signal.reason);
+      else signal.addEventListener('abort', () => exchange.abort(signal.reason));
+    },
+    onResponseStart(exchange, status, headers): void {
+      answerWith = (json): void => resolve({ status, headers, json });
+      if (!String(headers['content-type']).toLowerCase().startsWith('text/event-stream')) return;
+      events = createParser({
+        onEvent({ data }): void {
+          const message = objectIn(data);
+          if (!message || 'method' in message) return;
+          answerWith(message);
+          // Reading on to the end keeps the connection, but a server need not end the stream.
+          patience ??= setTimeout(() => exchange.abort(new Error('It kept the stream open')), SECOND).unref();
+        },
+      });
+    },
+    onResponseData(exchange, chunk): void {
       size += chunk.length;
-      if (size > MAX_REPLY_BYTES) body.destroy(new Error('Its reply is over the limit of 32 MiB'));
-      else if (isStream) events.feed(decoder.decode(chunk, { stream: true }));
+      if (size > MAX_REPLY_BYTES) exchange.abort(new Error('Its reply is over the limit of 32 MiB'));
+      else if (events) events.feed(decoder.decode(chunk, { stream: true }));
       else text += decoder.decode(chunk, { stream: true });
-    });
-  });
+    },
+    onResponseEnd(): void {
+      clearTimeout(patience);
+      answerWith(text ? objectIn(text) : undefined);
+    },
+    onResponseError: (_exchange, error) => reject(error),
+  };
 }
 
 export function objectIn(text: string): JsonObject | undefined {

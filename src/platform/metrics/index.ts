@@ -3,7 +3,7 @@ import type { Instruments } from './instruments.ts';
 
 export type { Readings };
 
-const MAX_EARLY = 1000;
+const MAX_WAITING = 256;
 
 export interface Metrics {
   /** `outcome` is `ok`, or the code of the error that the caller got. */
@@ -15,24 +15,23 @@ export interface Metrics {
   expose(readings: Readings): Promise<string>;
 }
 
-/** What this process counts. The first observations wait in a list, so that no start pays for loading prom-client. */
+/**
+ * What this process counts. Observations wait in a list and are counted in bunches, which is cheaper, and no start pays
+ * for loading prom-client.
+ */
 export function createMetrics(): Metrics {
-  const early: ((instruments: Instruments) => void)[] = [];
-  let instruments: Instruments | undefined;
+  const waiting: ((instruments: Instruments) => void)[] = [];
   let loading: Promise<Instruments> | undefined;
 
-  function load(): Promise<Instruments> {
-    loading ??= import('./instruments.ts').then(({ createInstruments }) => {
-      instruments = createInstruments();
-      for (const observation of early.splice(0)) observation(instruments);
-      return instruments;
-    });
-    return loading;
+  async function upToDate(): Promise<Instruments> {
+    loading ??= import('./instruments.ts').then(({ createInstruments }) => createInstruments());
+    const instruments = await loading;
+    for (const observation of waiting.splice(0)) observation(instruments);
+    return instruments;
   }
 
   function observe(observation: (instruments: Instruments) => void): void {
-    if (instruments) observation(instruments);
-    else if (early.push(observation) === MAX_EARLY) void load();
+    if (waiting.push(observation) === MAX_WAITING) void upToDate();
   }
 
   return {
@@ -44,6 +43,6 @@ export function createMetrics(): Metrics {
     webhookAttempt: (result, seconds) => observe(({ attemptSeconds }) => attemptSeconds.observe({ result }, seconds)),
     webhookEnded: (state) => observe(({ webhooks }) => webhooks.inc({ state })),
     jobFailed: (kind) => observe(({ jobFailures }) => jobFailures.inc({ kind })),
-    expose: async (readings) => (await load()).expose(readings),
+    expose: async (readings) => (await upToDate()).expose(readings),
   };
 }
