@@ -13,6 +13,7 @@ import { signedBodyRefusals } from './http/signed-bodies.ts';
 import { wellKnownRoutes } from './http/well-known/index.ts';
 import { type Config, type ConfigInput, parseConfig } from './platform/config/schema.ts';
 import { createWorker } from './platform/jobs/worker.ts';
+import { once } from './platform/once.ts';
 import { createPlatform, type Platform, type PlatformOptions } from './platform/platform.ts';
 import { requireSecrets, type SecretOptions } from './platform/store/open.ts';
 import { applySellerMigrations, type SellerMigrations } from './platform/store/seller-migrations.ts';
@@ -213,9 +214,4 @@ export function assemble(options: FrontdeskOptions): { frontdesk: Frontdesk; pla
     upstreamTokens: gateway?.tokens,
   };
   return { frontdesk, platform };
-}
-
-function once<Result>(work: () => Promise<Result>): () => Promise<Result> {
-  let result: Promise<Result> | undefined;
-  return () => (result ??= work());
 }

@@ -1,14 +1,25 @@
 import { setMaxListeners } from 'node:events';
+import { once } from '../once.ts';
+
+type Limits = { timeoutMs: number; signal?: AbortSignal };
 
 /** Runs `work` until the time is up or `signal` aborts. It rejects at that moment, even if `work` does not notice. */
-export async function withDeadline<T>(
-  { timeoutMs, signal }: { timeoutMs: number; signal?: AbortSignal },
-  work: (signal: AbortSignal) => Promise<T>,
+export function withDeadline<T>(limits: Limits, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  return withLazyDeadline(limits, (signal) => work(signal()));
+}
+
+/** The same, for work that seldom looks at its signal. Making one takes as long as a query. */
+export async function withLazyDeadline<T>(
+  { timeoutMs, signal }: Limits,
+  work: (signal: () => AbortSignal) => Promise<T>,
 ): Promise<T> {
   signal?.throwIfAborted();
   const controller = new AbortController();
-  // One piece of work may make many requests at once.
-  setMaxListeners(0, controller.signal);
+  const ownSignal = once(() => {
+    // One piece of work may make many requests at once.
+    setMaxListeners(0, controller.signal);
+    return controller.signal;
+  });
   let stop: (reason: unknown) => void;
   const passOnAbort = (): void => stop(signal?.reason);
   const timer = setTimeout(
@@ -22,7 +33,7 @@ export async function withDeadline<T>(
         reject(reason);
         controller.abort(reason);
       };
-      work(controller.signal).then(resolve, reject);
+      work(ownSignal).then(resolve, reject);
     });
   } finally {
     clearTimeout(timer);

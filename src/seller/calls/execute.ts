@@ -1,7 +1,8 @@
 // Running a handler: within a deadline, and for a write, once for each idempotency key.
 import { randomUUID } from 'node:crypto';
 import { SECOND } from '../../platform/clock.ts';
-import { withDeadline } from '../../platform/net/deadline.ts';
+import type { Logger } from '../../platform/logging.ts';
+import { withLazyDeadline } from '../../platform/net/deadline.ts';
 import type { Platform } from '../../platform/platform.ts';
 import type { Transaction } from '../../platform/store/store.ts';
 import { AdcpError } from '../../protocol/errors.ts';
@@ -19,7 +20,8 @@ import { CLAIM_LEASE_MS, type Claims, type Turn } from './claims.ts';
 
 /** A call that has passed every check. */
 export interface Admitted {
-  readonly known: Omit<Call<Caller | undefined>, 'idempotencyKey' | 'signal'> & { accounts: CallerAccounts };
+  readonly known: Omit<Call<Caller | undefined>, 'idempotencyKey' | 'signal' | 'log'> & { accounts: CallerAccounts };
+  log(): Logger;
   readonly tool: Tool;
   readonly input: unknown;
   /** The tool has a `dry_run` member, and it is set. */
@@ -36,11 +38,22 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
   const deadline = { timeoutMs: config.limits.handler_seconds * SECOND };
 
   async function handle(
-    { tool, input, contextId, known }: Admitted,
-    { idempotencyKey, signal }: Pick<Call, 'idempotencyKey' | 'signal'>,
+    { tool, input, contextId, known, log }: Admitted,
+    { idempotencyKey, signal }: { idempotencyKey: string | undefined; signal(): AbortSignal },
     record?: RecordReply,
   ): Promise<JsonObject> {
-    const call = { idempotencyKey, signal, ...known, ...deferrals };
+    const call = {
+      idempotencyKey,
+      ...known,
+      ...deferrals,
+      // Most handlers use neither, so they are made on demand.
+      get signal(): AbortSignal {
+        return signal();
+      },
+      get log(): Logger {
+        return log();
+      },
+    };
     // These are checked this late so that a retry still learns what it did, whatever has changed since.
     const refusal = call.account && statusRefusal(call.account, tool);
     if (refusal) throw refusal;
@@ -95,7 +108,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
   /** A run that outlives its deadline may still commit, or free the key, unless another has taken the claim over. */
   async function whileHolding(
     { held, isRepeat }: Turn,
-    run: (signal: AbortSignal) => Promise<JsonObject>,
+    run: (signal: () => AbortSignal) => Promise<JsonObject>,
   ): Promise<JsonObject> {
     // A refusal says that this run did nothing, but not that an earlier one did nothing.
     const freesKey = (error: unknown): boolean => error instanceof AdcpError && !isRepeat;
@@ -103,7 +116,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
       claims.leaseUntil(held, clock() + CLAIM_LEASE_MS).catch(() => {});
     }, CLAIM_LEASE_MS / 3).unref();
     try {
-      return await withDeadline(deadline, (signal) =>
+      return await withLazyDeadline(deadline, (signal) =>
         run(signal).catch(async (error) => {
           if (freesKey(error)) await store.transaction((tx) => claims.release(tx, held));
           throw error;
@@ -124,6 +137,6 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
       return write(call, call.known.caller as Caller, call.known.request.idempotency_key as string);
     // Each call of a keyless write is an operation of its own.
     const idempotencyKey = call.tool.kind === 'write' ? digestOf(randomUUID()) : undefined;
-    return withDeadline(deadline, (signal) => handle(call, { idempotencyKey, signal }));
+    return withLazyDeadline(deadline, (signal) => handle(call, { idempotencyKey, signal }));
   };
 }

@@ -1,5 +1,6 @@
 import { SECOND } from '../../platform/clock.ts';
 import { requestLog } from '../../platform/logging.ts';
+import { once } from '../../platform/once.ts';
 import type { Platform } from '../../platform/platform.ts';
 import { AdcpError } from '../../protocol/errors.ts';
 import { isJsonObject, type JsonObject } from '../../protocol/json.ts';
@@ -77,7 +78,7 @@ export function createPipeline(
     async call(named, sent, caller, { contextId } = {}): Promise<ToolResult> {
       const registered = named.for(sent);
       const { tool } = registered;
-      const log = requestLog(rootLog, { tool: tool.name, principal_id: caller?.principalId });
+      const log = once(() => requestLog(rootLog, { tool: tool.name, principal_id: caller?.principalId }));
       const began = performance.now();
       const count = (outcome: string): void => metrics.call(tool.name, outcome, (performance.now() - began) / SECOND);
       let request = sent;
@@ -95,16 +96,16 @@ export function createPipeline(
         request = registered.decode(readsOpenCatalog(tool, caller) ? withoutAccount(sent) : sent);
         const { input, ref } = registered.validate(request);
         const account = await authorize(accounts, { tool, caller, ref });
-        const known = { caller, account, accounts: callerAccounts(accounts, tool, caller), version, request, log };
+        const known = { caller, account, accounts: callerAccounts(accounts, tool, caller), version, request };
         const dryRun = request.dry_run === true && 'dry_run' in (registered.inputSchema.properties ?? {});
-        const reply = await execute({ known, tool, input, dryRun, contextId });
-        log.debug({ replayed: reply.replayed }, 'call answered');
+        const reply = await execute({ known, log, tool, input, dryRun, contextId });
+        if (rootLog.isLevelEnabled('debug')) log().debug({ replayed: reply.replayed }, 'call answered');
         count('ok');
         const taskId = tool.task && isTaskReply(reply) ? reply.task_id : undefined;
         return { isError: false, body: enveloped('completed', reply), taskId };
       } catch (error) {
-        if (error instanceof AdcpError) log.debug({ code: error.code, field: error.errors[0].field }, 'call refused');
-        else log.error({ err: error }, 'call failed');
+        if (error instanceof AdcpError) log().debug({ code: error.code, field: error.errors[0].field }, 'call refused');
+        else log().error({ err: error }, 'call failed');
         const { errors } = asRefusal(error);
         count(errors[0].code);
         return {
