@@ -4,8 +4,8 @@ import { z } from 'zod';
 import type { Platform } from '../../platform/platform.ts';
 import { VERSION } from '../../platform/version.ts';
 import { isJsonObject } from '../../protocol/json.ts';
-import { textsOf } from '../../protocol/json-texts.ts';
 import type { Pipeline } from '../../seller/calls/pipeline.ts';
+import { contentBetween } from './content.ts';
 import { CLIENT_CAPABILITIES, type Exchange, TASKS_EXTENSION } from './exchange.ts';
 
 const MODERN = '2026-07-28';
@@ -49,13 +49,10 @@ export function createDirectCalls({ config }: Platform, pipeline: Pipeline): Dir
     const era = tool && plainEra(exchange, tool.tool.task !== undefined);
     if (!era || !arrival.tool) return undefined;
 
-    const { isError, body } = await pipeline.call(tool, arrival.tool.input, caller);
-    const { plain, quoted } = textsOf(body);
-    const content = `"content":[{"type":"text","text":"${quoted}"}],"structuredContent":${plain}`;
-    const result = `{${content}${isError ? ',"isError":true' : ''}${era === 'modern' ? modernMembers : ''}}`;
-    return new Response(`{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":${result}}`, {
-      headers: { 'content-type': 'application/json' },
-    });
+    const result = await pipeline.call(tool, arrival.tool.input, caller);
+    const before = `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{`;
+    const after = `${result.isError ? ',"isError":true' : ''}${era === 'modern' ? modernMembers : ''}}}`;
+    return new Response(contentBetween(before, result, after), { headers: { 'content-type': 'application/json' } });
   };
 }
 

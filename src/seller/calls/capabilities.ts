@@ -1,27 +1,22 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
 import { newId } from '../../platform/ids.ts';
 import type { Platform } from '../../platform/platform.ts';
-import { prepared } from '../../platform/store/prepared.ts';
 import { lockSetting, readSetting, writeSetting } from '../../platform/store/settings.ts';
 import type { Reader } from '../../platform/store/store.ts';
 import { isJsonObject, type JsonObject, sameJson, timestamp } from '../../protocol/json.ts';
-import { serializeAhead } from '../../protocol/json-texts.ts';
 import { majorOf } from '../../protocol/versions.ts';
 import { audit } from '../access/audit.ts';
 import type { Feature } from '../tool/feature.ts';
 import { defineTool, type Tool } from '../tool/tool.ts';
 import type { Events } from '../webhooks/events.ts';
 
+export const GET_CAPABILITIES = 'get_adcp_capabilities';
+
 const SETTING = 'capabilities';
+const VERSION_SETTING = 'capabilities_version';
 const CACHE_TTL_SECONDS = 300;
 
 type Revision = { version: string; at: number; document: JsonObject & { adcp: JsonObject } };
-
-/** Enough of the stored text to hold its first member, the version. */
-const startOfRevision = prepared((db) =>
-  db.selectFrom('settings').select(sql<string>`substr(value, 1, 64)`.as('start')).where('name', '=', SETTING),
-);
 
 /** The capabilities document is stored, so that every replica serves the version that was announced. */
 export interface Capabilities {
@@ -44,10 +39,10 @@ export function createCapabilities({ store, config, clock }: Platform, events: E
 
   /** The version is read each time, and the document only when that has changed. */
   async function read(db: Reader): Promise<JsonObject> {
-    const [stored] = await startOfRevision(db, {});
-    if (last && stored?.start.includes(last.version)) return last.document;
+    const version = await readSetting(db, VERSION_SETTING);
+    if (last && last.version === version) return last.document;
     const revision: Revision = JSON.parse((await readSetting(db, SETTING)) as string);
-    last = { version: revision.version, document: serializeAhead(stamped(revision)) };
+    last = { version: revision.version, document: stamped(revision) };
     return last.document;
   }
 
@@ -55,7 +50,7 @@ export function createCapabilities({ store, config, clock }: Platform, events: E
     read,
 
     tool: defineTool({
-      name: 'get_adcp_capabilities',
+      name: GET_CAPABILITIES,
       description: 'Read what this agent supports: AdCP versions, protocols, webhooks and reporting destinations.',
       kind: 'public',
       input: z.object({}),
@@ -69,7 +64,9 @@ export function createCapabilities({ store, config, clock }: Platform, events: E
         const next = { version: newId('caps'), at: clock(), document } as Revision;
         const stored: Revision = JSON.parse(await lockSetting(tx, SETTING, JSON.stringify(next)));
         const [before, after] = [stored.document, next.document];
-        if (sameJson(before, after)) return;
+        const isChanged = !sameJson(before, after);
+        await writeSetting(tx, VERSION_SETTING, (isChanged ? next : stored).version);
+        if (!isChanged) return;
 
         await writeSetting(tx, SETTING, JSON.stringify(next));
         await audit(tx, { at: next.at, actor: 'frontdesk', action: 'capabilities.changed', subject: next.version });

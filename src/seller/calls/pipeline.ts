@@ -14,6 +14,7 @@ import type { Caller } from '../tool/caller.ts';
 import type { Tool } from '../tool/tool.ts';
 import { authorize } from './authorize.ts';
 import { callerAccounts } from './caller-accounts.ts';
+import { GET_CAPABILITIES } from './capabilities.ts';
 import type { Execute } from './execute.ts';
 import { rateLimit } from './rate-limit.ts';
 import type { RegisteredTool, Registry } from './registry.ts';
@@ -26,6 +27,8 @@ export type ToolResult = {
   body: JsonObject;
   /** Set if the call was answered with a task, on a replay too. */
   taskId?: string;
+  /** All of `body` but its envelope, where many calls get this very object and it never changes. */
+  lasting?: JsonObject;
 };
 
 /** The one way in. A transport parses a message strictly, asks `identify` who sent it, and passes it to `call`. */
@@ -102,7 +105,8 @@ export function createPipeline(
         if (rootLog.isLevelEnabled('debug')) log().debug({ replayed: reply.replayed }, 'call answered');
         count('ok');
         const taskId = tool.task && isTaskReply(reply) ? reply.task_id : undefined;
-        return { isError: false, body: enveloped('completed', reply), taskId };
+        const lasting = tool.name === GET_CAPABILITIES ? reply : undefined;
+        return { isError: false, body: enveloped('completed', reply), taskId, lasting };
       } catch (error) {
         if (error instanceof AdcpError) log().debug({ code: error.code, field: error.errors[0].field }, 'call refused');
         else log().error({ err: error }, 'call failed');
