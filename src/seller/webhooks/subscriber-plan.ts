@@ -1,5 +1,5 @@
 // From the subscribers that a caller has and those that it asks for, to what must be stored and proven. No I/O.
-import { type ErrorBody, errorBody, refuseIfAny } from '../../protocol/errors.ts';
+import { AdcpError, type ErrorBody, errorBody, refuseIfAny } from '../../protocol/errors.ts';
 import { digestOf, fieldName, type Path, sameJson, sha256Hex } from '../../protocol/json.ts';
 import type { Subscriber, SubscriberState } from '../../protocol/notifications.ts';
 import { canonicalUrl, MalformedUrl } from '../../protocol/url.ts';
@@ -76,6 +76,13 @@ export function deliveryAuthOf({ entry, credentials }: Registration): {
   return credentials === undefined ? { mode } : { mode, credential_fingerprint: sha256Hex(credentials) };
 }
 
+/** For any webhook registration that has `authentication`, where the seller does not offer it. */
+export function legacyRefusal(field: string): AdcpError {
+  return new AdcpError('UNSUPPORTED_FEATURE', 'This agent signs with RFC 9421 only: leave out authentication.', {
+    field,
+  });
+}
+
 function problemsOf(entry: Subscriber, path: Path, offering: SubscriberOffering): ErrorBody[] {
   const problems: ErrorBody[] = [];
   try {
@@ -94,11 +101,7 @@ function problemsOf(entry: Subscriber, path: Path, offering: SubscriberOffering)
     );
   }
   if (entry.authentication && !offering.legacyAuthentication) {
-    problems.push(
-      errorBody('UNSUPPORTED_FEATURE', 'This agent signs with RFC 9421 only: leave out authentication.', {
-        field: fieldName([...path, 'authentication']),
-      }),
-    );
+    problems.push(...legacyRefusal(fieldName([...path, 'authentication'])).errors);
   }
   return problems;
 }
