@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
-import { AdcpError, type Authenticator } from '../../src/index.ts';
+import { expect, test, vi } from 'vitest';
+import { AdcpError, type Authenticator, defineTool, z } from '../../src/index.ts';
+import { ACME } from '../accounts/support.ts';
 import { newKey } from '../support/client.ts';
 import { unusedPort } from '../support/dead-servers.ts';
 import { startSeller } from '../support/seller.ts';
@@ -98,6 +99,39 @@ test('an identity whose principal holds state is linked only after it is unlinke
   expect(await ann.read()).toEqual({ kind: 'unconfigured' });
   await link(buyer.id);
   expect((await ann.read()).principal_id).toBe(buyer.id);
+});
+
+test.each([
+  ['a new caller', undefined, false],
+  ['a new caller whose account is opened on first use', ACME, false],
+  ['a caller that was linked before', undefined, true],
+])('a write by %s, overtaken by a link, does nothing until it is sent again', async (_who, account, wasLinked) => {
+  const ranAs: string[] = [];
+  const book = defineTool({
+    name: 'book',
+    description: 'Notes who called.',
+    kind: 'write',
+    account: 'optional',
+    input: z.object({}),
+    handler: (_input, { caller }) => ({ runs: ranAs.push(caller.principalId) }),
+  });
+  const seller = await startSeller({ authenticator, tools: [book], accounts: { provisionOnFirstUse: true } });
+  const [earlier, buyer] = [await seller.buyer(), await seller.buyer()];
+  const link = (id: string) => seller.frontdesk.identities.link(id, { issuer: 'custom', subject: 'ann' });
+  const ann = seller.client('operator:ann');
+  await (wasLinked ? link(earlier.id) : ann.read());
+
+  // Authentication only reads, so the call's first transaction comes after it.
+  const { store } = seller.platform;
+  vi.spyOn(store, 'transaction').mockImplementationOnce(async (work) => {
+    await link(buyer.id);
+    return store.transaction(work);
+  });
+  const request = { idempotency_key: newKey(), account };
+  expect((await ann.call('book', request)).adcp_error).toMatchObject({ code: 'CONFLICT', recovery: 'transient' });
+  await ann.call('book', request);
+  expect(ranAs).toEqual([buyer.id]);
+  expect((await seller.frontdesk.principals.list()).items).toHaveLength(2);
 });
 
 test('a link to an unknown principal or issuer is refused', async () => {

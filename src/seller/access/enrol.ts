@@ -1,6 +1,8 @@
-import type { Transaction } from '../../platform/store/store.ts';
+import type { Store, Transaction } from '../../platform/store/store.ts';
+import { AdcpError } from '../../protocol/errors.ts';
 import type { Caller } from '../tool/caller.ts';
 import { type Actor, audit } from './audit.ts';
+import { lockIdentity } from './identity-links.ts';
 
 const MAX_NAME_LENGTH = 200;
 
@@ -13,11 +15,7 @@ export async function enrol(
 ): Promise<void> {
   const { principalId, kind, credentialId, identity } = caller;
   if (!caller.isNew || !identity) return;
-  await tx
-    .insertInto('identities')
-    .values({ id: credentialId, ...identity, principal_id: principalId, linked: 0 })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  requireSame(caller, await lockIdentity(tx, { id: credentialId, identity, principalId }));
   const name = identity.subject.slice(0, MAX_NAME_LENGTH).toWellFormed();
   const created = await tx
     .insertInto('principals')
@@ -26,4 +24,24 @@ export async function enrol(
     .returning('id')
     .executeTakeFirst();
   if (created) await audit(tx, { at, actor, action: 'principal.created', principalId, details: { kind, ...identity } });
+}
+
+/**
+ * Refuses a write whose caller staff have linked elsewhere since it was authenticated. It runs once the write has its
+ * claim, which keeps later links off, and waits for a link that is under way.
+ */
+export async function confirmIdentity(store: Store, caller: Caller): Promise<void> {
+  const { principalId, credentialId: id, identity } = caller;
+  if (!identity) return;
+  // A new caller may have no row to wait on.
+  if (caller.isNew) {
+    return requireSame(caller, await store.transaction((tx) => lockIdentity(tx, { id, identity, principalId })));
+  }
+  const present = store.reader.selectFrom('identities').select('principal_id').where('id', '=', id).forShare();
+  requireSame(caller, (await present.executeTakeFirstOrThrow()).principal_id);
+}
+
+function requireSame(caller: Caller, principalId: string): void {
+  if (principalId === caller.principalId) return;
+  throw new AdcpError('CONFLICT', 'The seller has just changed which principal you are. Send the request again.');
 }

@@ -10,7 +10,7 @@ import { fingerprint } from '../../protocol/fingerprint.ts';
 import { digestOf, type JsonObject } from '../../protocol/json.ts';
 import { statusRefusal } from '../access/account-rules.ts';
 import { audit } from '../access/audit.ts';
-import { enrol } from '../access/enrol.ts';
+import { confirmIdentity, enrol } from '../access/enrol.ts';
 import type { Intake, Submission } from '../tasks/intake.ts';
 import { asReply, type Call, type CallerAccounts, type Outcome, StartOver } from '../tool/call.ts';
 import type { Caller } from '../tool/caller.ts';
@@ -102,7 +102,10 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
       if (applied) await audit(tx, { at: clock(), actor: `caller:${caller.credentialId}`, ...entry });
       return reply;
     };
-    return whileHolding(claim, (signal) => handle(call, { idempotencyKey: id, signal }, record));
+    return whileHolding(claim, async (signal) => {
+      if (!call.dryRun) await confirmIdentity(store, caller);
+      return handle(call, { idempotencyKey: id, signal }, record);
+    });
   }
 
   /** A run that outlives its deadline may still commit, or free the key, unless another has taken the claim over. */
