@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { MINUTE } from '../../src/platform/clock.ts';
-import { CREATIVES, creativeEvent, provision } from '../accounts/support.ts';
+import { ACME, CREATIVES, creativeEvent, provision } from '../accounts/support.ts';
 import { newKey } from '../support/client.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { verified } from '../webhooks/verify.ts';
@@ -104,3 +104,45 @@ test('later news of a call that was answered at once is relayed', async () => {
   await seller.runJobs();
   expect(receiver.events.map(({ body }) => body)).toMatchObject([{ ...news, operation_id: 'op_7' }]);
 });
+
+test.each([
+  ['named by its id', { account_id: 'ua_1' }, true],
+  ['named by its brand', ACME, true],
+  ['that the buy itself opened', ACME, false],
+])('news of a buy on an account %s stops with the grant, retries included', async (_how, account, existed) => {
+  const { a, seller, upstream } = await startGateway();
+  if (existed) upstream.addAccount('token-a', ACME);
+  upstream.tools.create_media_buy = (_input, { token }) => {
+    if (!existed) upstream.addAccount(token, ACME);
+    return bought('mb_1');
+  };
+  const receiver = await startReceiver();
+  await a.call('create_media_buy', order({ account, push_notification_config: { url: receiver.url } }));
+  const ours = upstream.callsTo('create_media_buy')[0]!.input.push_notification_config;
+  receiver.onEvent = () => ({ status: 503 });
+  await upstream.push(ours, { notification_type: 'impairment' });
+  await seller.runJobs();
+  expect(receiver.events).toHaveLength(1);
+
+  upstream.accounts[0].owner = 'nobody';
+  seller.clock.advance(MINUTE);
+  for (const news of [{ notification_type: 'impairment' }, { task_id: 't', status: 'completed' }]) {
+    expect((await upstream.push(ours, news)).status).toBe(200);
+  }
+  await seller.runJobs();
+  expect(receiver.events).toHaveLength(1);
+  expect((await seller.admin('GET', '/v1/deliveries?state=dropped')).body.items).toHaveLength(3);
+});
+
+test.each([{}, { list_accounts: undefined }, { list_accounts: undefined, sync_accounts: undefined }])(
+  'news of a buy on an account that the upstream does not list is relayed (%#)',
+  async (tools) => {
+    const { a, seller, upstream } = await startGateway({ tools });
+    const receiver = await startReceiver();
+    await a.call('create_media_buy', order({ account: ACME, push_notification_config: { url: receiver.url } }));
+    const ours = upstream.callsTo('create_media_buy')[0]!.input.push_notification_config;
+    await upstream.push(ours, { notification_type: 'impairment' });
+    await seller.runJobs();
+    expect(receiver.events).toHaveLength(1);
+  },
+);

@@ -149,3 +149,26 @@ test('a poll that says completed and no more takes the result from the webhook',
   await seller.runJobs();
   expect(await read(a)).toMatchObject(DONE);
 });
+
+test.each([
+  ['has a space', 'up 1'],
+  ['is very long', 'u'.repeat(129)],
+  ['was used before', 'up_1'],
+])(
+  "where the upstream's id %s, its webhook ends the right task at once, and the buyer hears once",
+  async (_how, task_id) => {
+    const { a, seller, upstream } = await startGateway();
+    await submit(a);
+    upstream.tools.create_media_buy = () => ({ status: 'submitted', task_id });
+    const receiver = await startReceiver();
+    const mine = await submit(a, { push_notification_config: { url: receiver.url } });
+
+    upstream.tasks.set(task_id, { token: 'token-a', ...DONE });
+    await upstream.push(upstream.callsTo('create_media_buy')[1]!.input.push_notification_config, { task_id, ...DONE });
+    await seller.runJobs();
+    const heard = () => receiver.events.map(({ body }) => body.task_id);
+    expect(heard()).toEqual([mine.task_id]);
+    await seller.advance(MINUTE);
+    expect(heard()).toEqual([mine.task_id]);
+  },
+);

@@ -33,7 +33,9 @@ export function createReceivers({ store, vault, clock, site, watch }: Upstream):
   const opened = <Value>(receiver: Receiver | undefined, value: Sealed | null | undefined): Value | undefined =>
     receiver && value ? JSON.parse(vault.open(value, receiver.purpose)) : undefined;
 
-  async function ensure(row: Omit<Receiver, 'id' | 'secret' | 'outcome'>): Promise<{ id: string; address: Address }> {
+  async function ensure(
+    row: Omit<Receiver, 'id' | 'account_id' | 'secret' | 'outcome'>,
+  ): Promise<{ id: string; address: Address }> {
     const signs = watch.current()?.keys.some((key) => /^(request|webhook)-signing$/.test(key.adcp_use ?? ''));
     const { id, secret } = await store.transaction((tx) =>
       tx

@@ -11,9 +11,8 @@ import { SELLER_EVENT_TYPES } from '../../protocol/notifications.ts';
 import { isFinal, taskStatus } from '../../protocol/task-status.ts';
 import { validate } from '../../protocol/validation.ts';
 import { routeFor } from '../../seller/tasks/push-config.ts';
-import { tasksOf } from '../../seller/tasks/records.ts';
 import type { Context } from '../context.ts';
-import { wake } from '../tools/follow.ts';
+import { followerOf, wake } from '../tools/follow.ts';
 import type { Receiver } from './receivers.ts';
 
 const ROUTE = 'upstream';
@@ -54,6 +53,7 @@ export function createRelay(context: Context): Relay {
     const key = randomUUID();
     await webhooks.outbox(tx, {
       principalId: receiver.principal_id,
+      accountId: receiver.account_id ?? undefined,
       route: { kind: ROUTE, id: receiver.id, url: push.url },
       eventType,
       notificationId: String(body.notification_id ?? key),
@@ -79,11 +79,10 @@ export function createRelay(context: Context): Relay {
         .where('outcome', 'is', null)
         .execute();
     }
-    const [principalId, taskId] = [receiver.principal_id, String(body.task_id)];
     // In this order: the call's claim ends in the commit that makes its task.
     const isAwaited = await mayYetBeAnswered(tx, receiver.purpose);
-    const task = await tasksOf(tx, principalId).select('handle').where('task_id', '=', taskId).executeTakeFirst();
-    if (task) await wake(context, tx, principalId, taskId);
+    const taskId = await followerOf(tx, receiver, String(body.task_id));
+    if (taskId) await wake(context, tx, receiver.principal_id, taskId);
     else if (!isAwaited) await onBuy(tx, receiver, body, `task.${status ?? 'unknown'}`);
   }
 

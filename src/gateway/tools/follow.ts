@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../platform/clock.ts';
 import type { Transaction } from '../../platform/store/store.ts';
 import { accountRef } from '../../protocol/accounts.ts';
 import { AdcpError } from '../../protocol/errors.ts';
-import { isJsonObject, type JsonObject } from '../../protocol/json.ts';
+import { digestOf, isJsonObject, type JsonObject } from '../../protocol/json.ts';
 import { isFinal, mayMove, type OpenStatus, taskProgress, taskStatus } from '../../protocol/task-status.ts';
 import { tasksOf } from '../../seller/tasks/records.ts';
 import { schedule } from '../../seller/tasks/schedule.ts';
@@ -14,6 +14,7 @@ import { deferrals } from '../../seller/tool/deferral.ts';
 import { Cancellation, Rejection, type TaskCall, type TaskDefinition } from '../../seller/tool/task.ts';
 import { isLabel, labelFor } from '../accounts/directory.ts';
 import type { Context } from '../context.ts';
+import type { Receiver } from '../relay/receivers.ts';
 import { refusalIn } from '../replies.ts';
 import { firstListed } from '../survey.ts';
 import { requireToken } from '../upstream.ts';
@@ -53,12 +54,34 @@ export async function handOver(
 
   return async (tx) => {
     if (account && isLabel(account.account_id)) await accounts.directory.remember(tx, caller.principalId, [account]);
-    // Under the upstream's id, the seller's staff find the task in both systems.
-    const twin = tasksOf(tx, caller.principalId).select('handle').where('task_id', '=', task_id);
-    const taskId = /^[!-~]{1,128}$/.test(task_id) && !(await twin.executeTakeFirst()) ? task_id : undefined;
+    const ids = idsFor(task_id, receiverId);
+    const taken = await idsInUse(tx, caller.principalId, ids);
+    const taskId = ids.find((id) => !taken.includes(id));
     const accountId = account?.account_id;
     return deferrals.handOff({ taskId, accountId, state, status: state.status, message, checkInSeconds: 1 });
   };
+}
+
+/**
+ * What our task may be called, best first. Under the upstream's id, the seller's staff find it in both systems. The
+ * other is derived, so that a webhook to the call's receiver still finds it.
+ */
+function idsFor(upstreamId: string, receiverId: string | undefined): string[] {
+  const derived = receiverId ? [`task_${digestOf([receiverId, upstreamId]).slice(0, 32)}`] : [];
+  return /^[!-~]{1,128}$/.test(upstreamId) ? [upstreamId, ...derived] : derived;
+}
+
+async function idsInUse(tx: Transaction, principalId: string, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const tasks = await tasksOf(tx, principalId).select('task_id').where('task_id', 'in', ids).execute();
+  return tasks.map(({ task_id }) => task_id);
+}
+
+/** The id of our task for the one that a webhook tells of. Beside a derived id, the upstream's is another call's. */
+export async function followerOf(tx: Transaction, receiver: Receiver, upstreamId: string): Promise<string | undefined> {
+  const ids = idsFor(upstreamId, receiver.id);
+  const taken = await idsInUse(tx, receiver.principal_id, ids);
+  return ids.findLast((id) => taken.includes(id));
 }
 
 /** Asks the upstream about the task now, not when it is next due. */

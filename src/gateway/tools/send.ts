@@ -8,6 +8,7 @@ import type { Caller } from '../../seller/tool/caller.ts';
 import type { ListedTool } from '../agent.ts';
 import { valueAt } from '../capabilities.ts';
 import type { Context } from '../context.ts';
+import { notingAccount } from '../relay/call-account.ts';
 import { firstListed } from '../survey.ts';
 import { requireToken } from '../upstream.ts';
 import { TASK_READERS } from './adcp-tools.ts';
@@ -49,7 +50,9 @@ export async function send(
   const { id, address } = await receivers.forCall(caller.principalId, purpose, push);
   const ours = { ...address, operation_id: `op_${digestOf(purpose).slice(0, 32)}` };
   try {
-    return { reply: await deliver({ ...sent, [PUSH]: ours }), sent, receiverId: id };
+    const about = { receiverId: id, principalId: caller.principalId, request: call.request };
+    const reply = await notingAccount(context, about, () => deliver({ ...sent, [PUSH]: ours }));
+    return { reply, sent, receiverId: id };
   } catch (error) {
     if (!objectsToReceiver(error)) throw error;
     const reply = await deliver(sent);

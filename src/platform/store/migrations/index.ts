@@ -6,6 +6,7 @@ import { destinations } from './destinations.ts';
 import { gateway } from './gateway.ts';
 import { nativeTasks } from './native-tasks.ts';
 import { platform } from './platform.ts';
+import { receiverAccounts } from './receiver-accounts.ts';
 import { reporting } from './reporting.ts';
 import { search } from './search.ts';
 import { tasks } from './tasks.ts';
@@ -29,4 +30,5 @@ export const MIGRATIONS: Record<string, string | Record<Engine['name'], string[]
   reporting,
   gateway,
   search,
+  receiverAccounts,
 };

@@ -11,6 +11,8 @@ export interface GatewayTables {
     /** The derived key of one call, or the id of the principal whose account events it takes. */
     purpose: string;
     principal_id: string;
+    /** The account that the call named, if the upstream lists it. */
+    account_id: string | null;
     /** For HMAC. Null if the upstream signs with its published keys. */
     secret: Sealed | null;
     /** The buyer's own `push_notification_config`. */

@@ -1,0 +1,3 @@
+export const receiverAccounts = `
+alter table upstream_receivers add column account_id text;
+`;
