@@ -25,7 +25,7 @@ export async function* inSlices(keys: readonly string[]): AsyncGenerator<string[
   }
 }
 
-/** The keys of all of `rows`, in the order of an index that has every column which `rows` tests. */
+/** The keys of all of `rows`, in the order of an index. A slice is quick if `rows` tests only what that index leads with. */
 export async function* walk<Table extends keyof Tables>(
   rows: SelectQueryBuilder<Tables, Table, object>,
   { columns, direction, after }: Route,

@@ -7,6 +7,8 @@ import { keyOf, type Listing, listingOf, MAX_COUNTED, type PageWanted, pageOfTas
 import { type TaskQuery, tasksOf } from './records.ts';
 import type { TaskRow } from './task.ts';
 
+/** PostgreSQL may cut a candidate's text up again to check it, so it scans for a common text faster. */
+const SOONER_THAN_A_SCAN = 1000;
 /** By what never changes, so that no task is met twice or missed. */
 const NEWEST_FIRST = { columns: ['created_at', 'handle'], direction: 'desc' } as const;
 
@@ -18,7 +20,8 @@ export async function listingWithText(
 ): Promise<Listing> {
   const db = store.reader;
   const matching = tasks.where(holds(sql.ref('search'), text));
-  const likely = await candidates(store, { table: 'tasks', text, ownerId: principalId, atMost: MAX_COUNTED });
+  const atMost = needsSlices(store) ? MAX_COUNTED : SOONER_THAN_A_SCAN;
+  const likely = await candidates(store, { table: 'tasks', text, ownerId: principalId, atMost });
   if (!needsSlices(store)) return listingOf(db, likely ? among(db, matching, likely) : matching, wanted);
 
   const own = tasksOf(db, principalId);

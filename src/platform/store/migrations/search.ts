@@ -43,9 +43,10 @@ function onSqlite({ table, key, column, stride, owner }: (typeof TEXTS)[number])
   ];
 }
 
+/** Its cost keeps the planner on the index. It is not `parallel safe`: workers take longer to start than a search. */
 const PIECES_OF = `
 create function pieces_of(source text, stride integer, owner text) returns tsvector
-language plpgsql immutable parallel safe cost 1000 as $$
+language plpgsql immutable cost 1000 as $$
 declare
   bytes bytea := convert_to(lower(source collate "C"), 'UTF8');
   pieces text[] := array['o' || encode(convert_to(owner, 'UTF8'), 'hex')];
