@@ -22,5 +22,5 @@ async function send(total) {
   return total / ((performance.now() - began) / 1000);
 }
 
-await send(count / 2);
+await send(count);
 console.log(JSON.stringify({ perSecond: await send(count) }));

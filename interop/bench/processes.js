@@ -31,7 +31,6 @@ export async function startProgram(args) {
   const status = (name) => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`))[1]);
   return {
     ...JSON.parse(line),
-    pid: child.pid,
     residentMb: () => status('VmRSS') / 1024,
     peakMb: () => status('VmHWM') / 1024,
     cpuSeconds() {
@@ -46,12 +45,12 @@ export async function startProgram(args) {
 }
 
 /** The sandbox seller as it ships, but for the rate limits. `PROFILE=<folder>` has it write a CPU profile there. */
-export function startFrontdesk({ config = {}, data = scratchDir(), database } = {}) {
+export function startFrontdesk({ config = {}, data = scratchDir(), database, profile = process.env.PROFILE } = {}) {
   const file = join(scratchDir(), 'frontdesk.yaml');
   writeFileSync(file, JSON.stringify({ log_level: 'error', limits: UNLIMITED, ...config }));
-  const profile = process.env.PROFILE ? ['--cpu-prof', '--cpu-prof-dir', process.env.PROFILE] : [];
+  const flags = profile ? ['--cpu-prof', '--cpu-prof-dir', profile] : [];
   const where = ['--data', data, ...(database ? ['--database', database] : [])];
-  return startProgram([...profile, BIN, 'dev', '--port', '0', '--json', '--config', file, ...where]);
+  return startProgram([...flags, BIN, 'dev', '--port', '0', '--json', '--config', file, ...where]);
 }
 
 export function startPeer() {

@@ -5,7 +5,8 @@ import { startFrontdesk, startPeer } from './processes.js';
 import { ourWebhooksPerSecond, peerWebhooksPerSecond, startReceiver, subscribe } from './webhooks.js';
 
 const ROUNDS = 3;
-const WARM_UP = { seconds: 3 };
+/** One connection takes longer to make enough calls for the compiler to finish its work. */
+const warmUpSeconds = ({ connections }) => (connections === 1 ? 12 : 4);
 const WEBHOOKS = 5000;
 const NEEDS_APPROVAL = 300_000;
 
@@ -28,7 +29,7 @@ function report(work, unit, target, peer, ours) {
 }
 
 async function compareCalls(work, target, sides, figure = 'perSecond') {
-  for (const [seller, calls] of sides) await load(seller, { ...calls, ...WARM_UP });
+  for (const [seller, calls] of sides) await load(seller, { ...calls, seconds: warmUpSeconds(calls) });
   const measures = sides.map((side) => async () => (await load(...side))[figure]);
   await compare(work, figure === 'perSecond' ? '/s' : ' ms', target, ...measures);
 }
@@ -70,7 +71,7 @@ await compareCalls('A new `create_media_buy`', '≥ 2×', both(buys));
 report('Peak resident memory over those calls', ' MB', '≤ 0.33×', peer.peakMb(), ours.peakMb());
 
 const webhooks = { receiver, count: WEBHOOKS, accountId: await subscribe(ours, receiver.url) };
-await ourWebhooksPerSecond(ours, { ...webhooks, count: WEBHOOKS / 2 });
+await ourWebhooksPerSecond(ours, webhooks);
 await compare(
   'Signed webhooks, event to acknowledged',
   '/s',
