@@ -113,6 +113,25 @@ test("an event emitted in the seller's transaction is lost with it", async () =>
   expect(receiver.events).toEqual([]);
 });
 
+test("the audience of an event in the seller's transaction is read after its commit, so that no newcomer misses it", async () => {
+  const { seller, buyer, account_id } = await setUp();
+  const late = await startReceiver();
+  await seller.frontdesk.transaction((tx) => seller.frontdesk.events.emit(creativeEvent(account_id), tx));
+  await buyer.sync({ notification_configs: [late.subscriber(EVERYWHERE)] });
+  await seller.runJobs();
+  expect(accountsHeardOf(late)).toEqual([account_id]);
+});
+
+test('every event of a large batch reaches every subscriber once', async () => {
+  const { seller, buyer, receiver, account_id } = await setUp();
+  const others = Array.from({ length: 14 }, (_, n) => receiver.subscriber({ ...EVERYWHERE, subscriber_id: `s${n}` }));
+  await buyer.sync({ notification_configs: others });
+  await seller.frontdesk.events.emit(Array.from({ length: 70 }, () => creativeEvent(account_id)));
+  await seller.runJobs();
+  const pairs = receiver.events.map(({ body }) => `${body.notification_id} ${body.subscriber_id}`);
+  expect([pairs.length, new Set(pairs).size]).toEqual([70 * 15, 70 * 15]);
+}, 60_000);
+
 test.each([
   [{ account_id: 'acct_none' }, 404, '[1].account_id'],
   [{ creative_id: undefined }, 400, '[1].creative_id'],

@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { Platform } from '../../platform/platform.ts';
+import { endOfTurn } from '../../platform/turn.ts';
 import { AdcpError } from '../../protocol/errors.ts';
 import { readBody } from '../guards.ts';
 import { parseMessage, refusalResponse } from '../json-rpc.ts';
@@ -20,6 +21,7 @@ export function a2aRoutes(platform: Platform, backend: Backend): Hono {
 
   async function answer(endpoint: Endpoint, request: Request): Promise<Response> {
     const body = await readBody(request);
+    await endOfTurn();
     const message = parseMessage(body, inputDepth);
     try {
       const exchange = readExchange(endpoint, request, body, message);

@@ -4,6 +4,7 @@ import type { ToolResult } from '../../seller/calls/pipeline.ts';
 
 type Members = { quoted: Buffer; plain: Buffer };
 
+const ENVELOPE = ['status', 'adcp_version', 'context'];
 const TEXT = '"content":[{"type":"text","text":"';
 const STRUCTURED = '"}],"structuredContent":';
 
@@ -11,26 +12,25 @@ const encoded = new WeakMap<JsonObject, Members>();
 
 /** The members `content` and `structuredContent` as JSON text, with `before` and `after` around them. */
 export function contentBetween(before: string, { body, lasting }: ToolResult, after: string): string | Buffer {
-  if (!lasting) {
+  if (!lasting || ENVELOPE.some((name) => name in lasting)) {
     const plain = JSON.stringify(body);
     return before + TEXT + quote(plain) + STRUCTURED + plain + after;
   }
   const members = encoded.get(lasting) ?? encode(lasting);
-  const { status, adcp_version, context } = body;
-  const opening = `${JSON.stringify({ status, adcp_version, context }).slice(0, -1)},`;
+  const opening = `{"status":${JSON.stringify(body.status)},`;
+  const closing = `,${JSON.stringify({ adcp_version: body.adcp_version, context: body.context }).slice(1)}`;
   return Buffer.concat([
     Buffer.from(before + TEXT + quote(opening)),
     members.quoted,
-    Buffer.from(STRUCTURED + opening),
+    Buffer.from(quote(closing) + STRUCTURED + opening),
     members.plain,
-    Buffer.from(after),
+    Buffer.from(closing + after),
   ]);
 }
 
 function encode(reply: JsonObject): Members {
-  const { status: _status, adcp_version: _version, context: _context, ...own } = reply;
-  const closing = JSON.stringify(own).slice(1);
-  const members = { quoted: Buffer.from(quote(closing)), plain: Buffer.from(closing) };
+  const text = JSON.stringify(reply).slice(1, -1);
+  const members = { quoted: Buffer.from(quote(text)), plain: Buffer.from(text) };
   encoded.set(reply, members);
   return members;
 }

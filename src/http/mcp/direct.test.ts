@@ -7,7 +7,10 @@ import { createMcpDispatch } from './server.ts';
 const MODERN = '2026-07-28';
 const platform: any = { config: { name: 'A "seller"' }, log: { debug() {} } };
 
-/** `slow` makes a task, `fail` fails, and each echoes what it was given. */
+const document = { name: 'A "séller" \\ 🛎', offers: [{ id: 1 }], absent: undefined };
+const lastingReplies: Record<string, object> = { describe: document, clash: { adcp_version: 'its own', ...document } };
+
+/** `slow` makes a task, `fail` fails, two have lasting replies, and each echoes what it was given. */
 const pipeline: any = {
   tools: {
     find: (name: string) =>
@@ -15,7 +18,13 @@ const pipeline: any = {
   },
   call: async ({ tool: { name } }: any, input: object) => ({
     isError: name === 'fail',
-    body: { status: 'completed', input, absent: undefined },
+    body: {
+      status: 'completed',
+      ...(lastingReplies[name] ?? { absent: undefined }),
+      adcp_version: '3.2',
+      context: input,
+    },
+    lasting: lastingReplies[name],
     taskId: name === 'slow' ? 'task_1' : undefined,
   }),
 };
@@ -42,51 +51,58 @@ const capabilities = mostly(
   { extensions: { other: 1 } },
 );
 
-const requests = fc.tuple(fc.boolean(), fc.constantFrom('echo', 'fail', 'slow', 'unknown')).chain(([modern, name]) => {
-  const progressToken = mostly(fc.constantFrom(undefined, 1, 'p'), 1.5, {});
-  const envelope = fc.record({
-    progressToken,
-    'io.modelcontextprotocol/protocolVersion': usually(MODERN, '2027-01-01', '2025-11-25', undefined),
-    'io.modelcontextprotocol/clientInfo': usually({ name: 'c', version: '1' }, undefined, { name: 1 }),
-    'io.modelcontextprotocol/clientCapabilities': capabilities,
-  });
-  const legacyVersion = fc.constantFrom(undefined, '2025-11-25', '2025-06-18', '2025-03-26');
-  return fc.record({
-    headers: fc.record({
-      'content-type': usually('application/json', 'application/json; charset=utf-8', 'text/plain', 'application/jsonp'),
-      accept: usually('application/json, text/event-stream', 'application/json', '*/*', undefined),
-      'mcp-protocol-version': mostly(
-        modern ? fc.constant(MODERN) : legacyVersion,
-        MODERN,
-        '2025-11-25',
-        '1999',
-        undefined,
-      ),
-      'mcp-method': usually(modern ? 'tools/call' : undefined, 'tools/list', undefined),
-      'mcp-name': usually(modern ? name : undefined, 'other', undefined),
-    }),
-    message: fc.record({
-      jsonrpc: usually('2.0', '1.0', undefined),
-      id: mostly(fc.oneof(fc.integer(), fc.string()), null, undefined, 1.5, {}),
-      method: fc.constant('tools/call'),
-      extra: usually(undefined, 1),
-      params: fc.record({
-        name: fc.constant(name),
-        arguments: mostly(
-          fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2, stringUnit: 'grapheme' })),
-          undefined,
-          null,
-          [],
-          'x',
+const requests = fc
+  .tuple(fc.boolean(), fc.constantFrom('echo', 'fail', 'slow', 'describe', 'clash', 'unknown'))
+  .chain(([modern, name]) => {
+    const progressToken = mostly(fc.constantFrom(undefined, 1, 'p'), 1.5, {});
+    const envelope = fc.record({
+      progressToken,
+      'io.modelcontextprotocol/protocolVersion': usually(MODERN, '2027-01-01', '2025-11-25', undefined),
+      'io.modelcontextprotocol/clientInfo': usually({ name: 'c', version: '1' }, undefined, { name: 1 }),
+      'io.modelcontextprotocol/clientCapabilities': capabilities,
+    });
+    const legacyVersion = fc.constantFrom(undefined, '2025-11-25', '2025-06-18', '2025-03-26');
+    return fc.record({
+      headers: fc.record({
+        'content-type': usually(
+          'application/json',
+          'application/json; charset=utf-8',
+          'text/plain',
+          'application/jsonp',
         ),
-        task: usually(undefined, {}, 1),
-        _meta: mostly(modern ? envelope : fc.option(fc.record({ progressToken }), { nil: undefined }), null, [], {
-          x: 1,
+        accept: usually('application/json, text/event-stream', 'application/json', '*/*', undefined),
+        'mcp-protocol-version': mostly(
+          modern ? fc.constant(MODERN) : legacyVersion,
+          MODERN,
+          '2025-11-25',
+          '1999',
+          undefined,
+        ),
+        'mcp-method': usually(modern ? 'tools/call' : undefined, 'tools/list', undefined),
+        'mcp-name': usually(modern ? name : undefined, 'other', undefined),
+      }),
+      message: fc.record({
+        jsonrpc: usually('2.0', '1.0', undefined),
+        id: mostly(fc.oneof(fc.integer(), fc.string()), null, undefined, 1.5, {}),
+        method: fc.constant('tools/call'),
+        extra: usually(undefined, 1),
+        params: fc.record({
+          name: fc.constant(name),
+          arguments: mostly(
+            fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2, stringUnit: 'grapheme' })),
+            undefined,
+            null,
+            [],
+            'x',
+          ),
+          task: usually(undefined, {}, 1),
+          _meta: mostly(modern ? envelope : fc.option(fc.record({ progressToken }), { nil: undefined }), null, [], {
+            x: 1,
+          }),
         }),
       }),
-    }),
+    });
   });
-});
 
 function exchangeOf(sent: unknown): any {
   const { headers, message } = JSON.parse(JSON.stringify(sent));

@@ -3,11 +3,14 @@ import { endOfTurn } from '../turn.ts';
 
 const BEAT_MS = 2;
 
+/** Resolves at the next beat. */
+export type Beat = () => Promise<void>;
+
 /**
  * A busy worker writes on a beat, so that the leases and settlements of a moment share one commit.
  * An idle one has no last beat to wait after.
  */
-export function createBeat(): () => Promise<void> {
+export function createBeat(): Beat {
   let next: Promise<void> | undefined;
   let last = 0;
   return () => {

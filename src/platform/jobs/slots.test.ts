@@ -73,3 +73,15 @@ test("the seller's own lanes never queue behind dead endpoints", () => {
   slot.release({ failed: true });
   expect(slots.roomFor(own)).toBe(16);
 });
+
+test('an answer makes room in a quick lane at once, and in a slow one when it has been recorded', () => {
+  const slots = new Slots();
+  const lane = laneOf('p', 'hook');
+  const [quick, slow, working] = fill(slots, [lane]);
+  slow!.demote();
+  quick!.stepAside();
+  for (const slot of [quick, slow, working]) slot!.answered();
+  expect(slots.roomFor(lane)).toBe(1);
+  for (const slot of [quick, slow, working]) slot!.release({ failed: false });
+  expect(slots.roomFor(lane)).toBe(3);
+});

@@ -116,6 +116,33 @@ test('a holder that outlasts its lease is replaced, and its writes are fenced of
   expect(await readSetting(store.reader, 'winner')).toBe('successor');
 });
 
+test('a long run keeps its lease, and one whose job was taken away is told to stop', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { store, queue, clock, enqueue, worker } = await setUp();
+  const stall = gate();
+  const signals: Record<string, AbortSignal> = {};
+  await enqueue({ payload: 'kept' }, { key: 'doomed', payload: 'doomed' });
+  const holder = worker(async ({ payload, signal }) => {
+    signals[payload] = signal;
+    await stall.opened;
+    return undefined;
+  }).drain();
+  await expect.poll(() => Object.keys(signals), patiently).toHaveLength(2);
+
+  await store.transaction((tx) => queue.cancel(tx, 'doomed'));
+  clock.advance(LEASE_MS - SECOND);
+  vi.advanceTimersToNextTimer();
+  await expect.poll(() => signals.doomed!.aborted, patiently).toBe(true);
+
+  clock.advance(2 * SECOND);
+  const rival = vi.fn(async () => undefined);
+  await worker(rival).drain();
+  expect([signals.kept!.aborted, rival.mock.calls]).toEqual([false, []]);
+  stall.open();
+  await holder;
+});
+
 test('a job with the key of another replaces it, and can be canceled by that key', async () => {
   const { store, queue, enqueue, worker } = await setUp();
   const ran: string[] = [];

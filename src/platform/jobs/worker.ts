@@ -1,20 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../clock.ts';
-import type { Transaction } from '../store/store.ts';
 import type { JobHandler } from './job.ts';
-import { ensureRecurring, LEASE_MS, type LeasedJob, LeaseLost, leasesOn, renewAll } from './leases.ts';
-import { createBeat, createGate } from './pace.ts';
+import { ensureRecurring, type LeasedJob, leasesOn } from './leases.ts';
+import { createBeat } from './pace.ts';
 import { JOB_DUE } from './queue.ts';
-import { runJob, type WorkerPlatform } from './run.ts';
+import type { WorkerPlatform } from './run.ts';
+import { createRuns } from './runs.ts';
 import { Scout } from './scout.ts';
 import { type Slot, Slots } from './slots.ts';
 import { type Turn, Turns } from './turns.ts';
 
 const POLL_MS = 250;
-const SLOW_AFTER_MS = 500;
-/** When hundreds of endpoints time out together, recording that must leave connections for everyone else. */
-const SLOW_COMMITS = 4;
-const STOP_GRACE_MS = 3 * SECOND;
 
 export interface Worker {
   /** Makes sure that each recurring job exists. */
@@ -34,14 +29,14 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
   const scout = new Scout(store.reader);
   const slots = new Slots();
   const turns = new Turns(slots);
-  const running = new Map<Promise<void>, { job: LeasedJob; abort: AbortController }>();
   const beat = createBeat();
-  const slowCommits = createGate(SLOW_COMMITS);
+  const runs = createRuns(platform, beat, (lane) => {
+    turns.refile(lane);
+    wake();
+  });
   const stopping = new AbortController();
   let polling: Promise<void> | undefined;
   let leasing: Promise<void> | undefined;
-  let heartbeat: NodeJS.Timeout | undefined;
-  let started = 0;
 
   async function look(): Promise<void> {
     for (const { lane, failing } of await scout.look(clock())) {
@@ -72,70 +67,30 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
       giveBack();
       throw error;
     }
-    for (const [job, slot] of leased) launch(job, slot);
+    for (const [job, slot] of leased) runs.launch(handlerOf.get(job.kind) as JobHandler, job, slot);
   }
 
-  function launch(job: LeasedJob, slot: Slot): void {
-    const abort = new AbortController();
-    const demotion = setTimeout(() => {
-      slot.demote();
-      turns.refile(job.lane);
-      wake();
-    }, SLOW_AFTER_MS).unref();
-    const run = runJob(platform, handlerOf.get(job.kind) as JobHandler, job, {
-      signal: abort.signal,
-      stepAside(): void {
-        slot.stepAside();
-        wake();
-      },
-      onRan(): void {
-        // The wait for a commit says how busy this process is, and nothing about the lane.
-        clearTimeout(demotion);
-        slot.answered();
-        wake();
-      },
-      async conclude<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-        await beat();
-        return slot.tookLong ? slowCommits(() => store.transaction(work)) : store.transaction(work);
-      },
-    }).then((outcome) => {
-      clearTimeout(demotion);
-      slot.release(outcome);
-      turns.refile(job.lane);
-      running.delete(run);
-      wake();
-    });
-    heartbeat ??= setInterval(() => keepLeases().catch(report), LEASE_MS / 3).unref();
-    running.set(run, { job, abort });
-    started++;
-  }
-
-  async function keepLeases(): Promise<void> {
-    const runs = [...running.values()];
-    if (runs.length === 0) return;
-    const jobs = runs.map(({ job }) => job);
-    const lost = new Set(await store.transaction((tx) => renewAll(tx, jobs, clock())));
-    for (const { job, abort } of running.values()) if (lost.has(job)) abort.abort(new LeaseLost());
-  }
-
-  function lease(): Promise<void> {
-    const rounds = async (): Promise<void> => {
-      while (turns.next().length > 0) {
+  async function leaseWhileThereIsRoom(): Promise<void> {
+    try {
+      do {
         await beat();
         if (stopping.signal.aborted) return;
         await leaseRound(turns.next());
-      }
-    };
-    leasing ??= rounds().finally(() => {
+      } while (turns.next().length > 0);
+    } finally {
       leasing = undefined;
-    });
+    }
+  }
+
+  function lease(): Promise<void> | undefined {
+    if (!leasing && turns.next().length > 0) leasing = leaseWhileThereIsRoom();
     return leasing;
   }
 
   const report = (err: unknown): void => log.error({ err }, 'cannot read the job table');
 
   function wake(): void {
-    if (polling && !leasing) lease().catch(report);
+    if (polling && !leasing) lease()?.catch(report);
   }
 
   async function poll(): Promise<void> {
@@ -150,9 +105,6 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
     stopListening();
   }
 
-  const allDone = (withinMs: number): Promise<unknown> =>
-    Promise.race([Promise.all(running.keys()), sleep(withinMs, undefined, { ref: false })]);
-
   return {
     prepare: () =>
       store.transaction(async (tx) => {
@@ -165,22 +117,19 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
 
     async drain(): Promise<void> {
       for (let idle = false; !idle; ) {
-        const before = started - running.size;
+        const before = runs.endedSoFar;
         do await look();
         while (scout.inMidSweep);
         await lease();
-        await Promise.all(running.keys());
-        idle = started === before;
+        await runs.allEnded();
+        idle = runs.endedSoFar === before;
       }
     },
 
     async stop(): Promise<void> {
       stopping.abort();
       await Promise.allSettled([polling, leasing]);
-      await allDone(STOP_GRACE_MS);
-      for (const { abort } of running.values()) abort.abort(new Error('Frontdesk is stopping.'));
-      await allDone(SECOND);
-      clearInterval(heartbeat);
+      await runs.stop();
     },
   };
 }

@@ -62,6 +62,29 @@ describe('transactions', () => {
   });
 });
 
+describe('reads that arrive together', () => {
+  test('each get their own answer, though one of them fails', async () => {
+    const store = await migratedStore();
+    await store.transaction((tx) => writeSetting(tx, 'a', 'first').then(() => writeSetting(tx, 'b', 'second')));
+    const broken = store.reader.selectFrom('nowhere' as any).selectAll();
+    const outcomes = await Promise.allSettled([
+      readSetting(store.reader, 'a'),
+      broken.execute(),
+      readSetting(store.reader, 'b'),
+    ]);
+    expect(outcomes).toMatchObject([{ value: 'first' }, { status: 'rejected' }, { value: 'second' }]);
+  });
+
+  test("see another replica's last commit", async () => {
+    const here = await migratedStore();
+    const there = await connectStore(here.database);
+    for (const value of ['live', 'revoked']) {
+      await there.transaction((tx) => writeSetting(tx, 'key', value));
+      expect(await Promise.all([1, 2, 3].map(() => readSetting(here.reader, 'key')))).toEqual([value, value, value]);
+    }
+  });
+});
+
 test('text sorts by its bytes, and large integers come back as numbers, on either engine', async () => {
   const store = await migratedStore();
   const rows = ['a', 'B', '_', 'é'].map((name) => ({ name, applied_at: 2 ** 52 }));
@@ -115,6 +138,12 @@ describe('a SQLite file', () => {
     const { rows } = await reopened.transaction((tx) => sql`pragma synchronous`.execute(tx));
     expect(rows).toEqual([{ synchronous: 2 }]);
     expect(statSync(path).mode & 0o777).toBe(0o600);
+  });
+
+  test('takes no write outside a transaction', async () => {
+    const store = await migratedStore(join(tempDir(), 'frontdesk.db'));
+    await expect(writeSetting(store.reader as any, 'name', 'value')).rejects.toThrow('inside a transaction');
+    expect(await readSetting(store.reader, 'name')).toBeUndefined();
   });
 
   test('that is full acknowledges only what it kept, and goes on once there is room', async () => {
