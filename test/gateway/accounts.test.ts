@@ -12,7 +12,6 @@ import {
 } from '../accounts/support.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { order, startGateway } from './support.ts';
-import { refuse } from './upstream.ts';
 
 test("the upstream keeps the account, and Frontdesk the buyer's subscriber", async () => {
   const { a, b, upstream } = await startGateway();
@@ -98,15 +97,4 @@ test('without list_accounts, a buyer has the accounts that the upstream named, n
   upstream.tools.sync_accounts = () => ({ accounts: [{ ...ACME, action: 'created', status: 'active' }] });
   await provision(b, { account_id });
   expect(await listed(b)).toEqual([]);
-});
-
-test('a buyer that the upstream has made read-only can still remove its subscriber', async () => {
-  const { a, seller, upstream } = await startGateway();
-  const notification_configs = [(await startReceiver()).subscriber(CREATIVES)];
-  const account = { account_id: (await provision(a, { notification_configs })).account_id };
-  upstream.accounts[0].authorization = { read_only: true };
-  upstream.tools.sync_accounts = () => refuse('READ_ONLY_SCOPE');
-  seller.clock.advance(MINUTE);
-  expect(await syncOne(a, { account, notification_configs: [] })).toMatchObject({ action: 'updated' });
-  expect((await syncOne(a, { account, notification_configs })).errors[0].code).toBe('READ_ONLY_SCOPE');
 });

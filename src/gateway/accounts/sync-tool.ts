@@ -5,7 +5,6 @@ import { type AccountRef, accountRef, naturalKey } from '../../protocol/accounts
 import type { JsonObject } from '../../protocol/json.ts';
 import { openObject } from '../../protocol/shapes.ts';
 import { validate } from '../../protocol/validation.ts';
-import { scopeRefusal } from '../../seller/access/account-rules.ts';
 import type { Outcome } from '../../seller/tool/call.ts';
 import type { Caller } from '../../seller/tool/caller.ts';
 import type { Tool } from '../../seller/tool/tool.ts';
@@ -16,7 +15,7 @@ import { andThen } from '../tools/extend.ts';
 import { send } from '../tools/send.ts';
 import { requireToken } from '../upstream.ts';
 import { type ReadAttachments, withAttachments } from './list-tool.ts';
-import { accountsIn, named, rowsOf } from './shapes.ts';
+import { accountsIn, rowsOf } from './shapes.ts';
 
 const NAMES = ['account_id', 'brand.domain', 'brand.brand_id', 'operator', 'operator_unit.id', 'currency', 'sandbox'];
 
@@ -43,7 +42,6 @@ export function syncAccountsTool(
     const setsSubscribers = entries.some((entry) => entry.notification_configs !== undefined);
     const subscriber = setsSubscribers ? await ourSubscriber(context, principalId, wanted) : undefined;
     const relayed: unknown[] = relayedEventTypes(watch.current());
-    const granted = setsSubscribers && entries.some((entry) => entry.account) ? await accounts.list(principalId) : [];
 
     return entries.map((sent) => {
       const { notification_configs: configs, reporting_delivery_configs: feeds, ...theirs } = sent;
@@ -51,14 +49,10 @@ export function syncAccountsTool(
       if (configs === undefined && feeds === undefined) return { sent, theirs, ours: undefined };
       // Ours takes the place of the buyer's set, so that a subscriber from before the gateway hears nothing twice.
       const valid = attachments.safeParse(ours).data?.notification_configs;
-      const ref = accountRef.safeParse(theirs.account).data;
-      const account = ref && named(granted, ref);
-      // The upstream would refuse it, and the buyer could never stop its own deliveries.
-      const isOutOfScope = account && scopeRefusal(account, forwarded);
-      if (!isOutOfScope && (valid?.length === 0 || typesIn(valid).some((type) => relayed.includes(type)))) {
+      if (valid?.length === 0 || typesIn(valid).some((type) => relayed.includes(type))) {
         theirs.notification_configs = subscriber ? [subscriber] : [];
       }
-      const onlyNames = ref && Object.keys(theirs).length === 1;
+      const onlyNames = accountRef.safeParse(theirs.account).success && Object.keys(theirs).length === 1;
       // With delete_missing, an entry left out would close its account.
       return { sent, ours, theirs: onlyNames && !request.delete_missing ? undefined : theirs };
     });

@@ -26,8 +26,6 @@ export interface PlannedSubscriber extends Omit<StoredSubscriber, 'routeId'> {
 export interface SubscriberPlan {
   readonly subscribers: readonly PlannedSubscriber[];
   readonly changed: boolean;
-  /** It adds no subscriber, and changes none that is active afterwards. */
-  readonly onlyStops: boolean;
 }
 
 export interface SubscriberOffering {
@@ -51,14 +49,11 @@ export function planSubscribers(
   refuseIfAny(entries.flatMap((entry, index) => problemsOf(entry, [...path, index], offering)));
 
   let changed = entries.length !== current.length;
-  let onlyStops = true;
   const subscribers = entries.map((requested, index): PlannedSubscriber => {
     const next = { entry: stateOf(requested), credentials: requested.authentication?.credentials };
     const before = current.find(({ entry }) => entry.subscriber_id === requested.subscriber_id);
     const needed = proofFor(next, owner, offering.agentUrl);
-    const differs = !before || !sameJson(meaningOf(before), meaningOf(next));
-    changed ||= differs;
-    onlyStops &&= before !== undefined && !(differs && next.entry.active);
+    changed ||= !before || !sameJson(meaningOf(before), meaningOf(next));
     return {
       ...next,
       routeId: before && keepsRoute(before.entry, next.entry) ? before.routeId : undefined,
@@ -67,7 +62,7 @@ export function planSubscribers(
       field: fieldName([...path, index, 'url']),
     };
   });
-  return { subscribers, changed, onlyStops };
+  return { subscribers, changed };
 }
 
 type Registration = Pick<StoredSubscriber, 'entry' | 'credentials'>;

@@ -50,8 +50,6 @@ export interface AccountPlan {
   readonly changed: boolean;
   /** The seller's hook must give a verdict first. */
   readonly unreviewed: boolean;
-  /** The grant does not cover the call. That refuses all but the stopping of the caller's own deliveries. */
-  readonly outOfScope?: AdcpError | undefined;
   /** Stores the account at this revision. It has been locked since before this plan was made. */
   commit?(tx: Transaction, revision: number, by: { at: number; actor: Actor }): Promise<void>;
 }
@@ -66,17 +64,15 @@ export async function planAccount(context: Context, db: Reader, wish: AccountWis
     if (!holder || current?.status === 'closed') return planNew(context, wish, holder);
   }
   if (!current) throw accountNotFound(field);
-  const outOfScope = scopeRefusal(current, SYNC_ACCOUNTS, field);
-  // Even if they change nothing: the answer would confirm a guess at the bank details.
-  if (outOfScope && (entry.billing_entity || entry.payment_terms)) throw outOfScope;
+  const refusal = scopeRefusal(current, SYNC_ACCOUNTS, field);
+  if (refusal) throw refusal;
 
-  if (context.access.external) return { current, account: current, changed: false, unreviewed: false, outOfScope };
+  if (context.access.external) return { current, account: current, changed: false, unreviewed: false };
   if (entry.revision !== undefined && entry.revision !== current.revision) {
     const suggestion = 'Read it again with list_accounts, then sync under a new idempotency_key.';
     throw new AdcpError('CONFLICT', 'The account is not at this revision.', { field: 'revision', suggestion });
   }
-  const row = (await findAccount(db, current.account_id)) as AccountRow;
-  return { ...planChange(context, wish, current, row), outOfScope };
+  return planChange(context, wish, current, (await findAccount(db, current.account_id)) as AccountRow);
 }
 
 function planNew({ config, vault, review }: Context, wish: AccountWish, closed: AccountRow | undefined): AccountPlan {

@@ -93,12 +93,11 @@ export async function planRow(context: Context, db: Reader, row: Row): Promise<R
     );
   const path = ['reporting_delivery_configs'];
   const feeds = configs && row.buys && (await bindings?.plan(db, { ...owner, timezone, configs, path }, row.buys));
-  const changed = Boolean(plan.changed || subscribers?.changed || feeds?.changed);
-  const onlyStops = changed && !plan.changed && [subscribers, feeds].every((part) => !part || part.onlyStops);
-  if (plan.outOfScope && !onlyStops) throw plan.outOfScope;
   // Whatever the status, a caller may still hear of it and may stop its feeds.
   const refusal = feeds?.changed && configs?.some(({ active }) => active) && statusRefusal(plan.account, SYNC_ACCOUNTS);
   if (refusal) throw refusal;
+
+  const changed = Boolean(plan.changed || subscribers?.changed || feeds?.changed);
   return { ...plan, changed, owner, subscribers, feeds };
 }
 

@@ -35,8 +35,6 @@ export type KnownBuys = ReadonlyMap<string, BuyCoverage[]>;
 
 export interface BindingPlan {
   readonly changed: boolean;
-  /** It adds no binding, and makes none run for longer. */
-  readonly onlyStops: boolean;
   /** The caller's bindings as they will be. */
   readonly states: DeliveryConfigState[];
   /** The caller holds the principal's lock, and has held it since before the plan. */
@@ -103,9 +101,6 @@ export async function planBindings(
 
   return {
     changed: wanted.some(differs),
-    onlyStops: after.every((binding) =>
-      stored.some((before) => before.id === binding.id && endOf(binding) <= endOf(before)),
-    ),
     states: await statesOf(context, db, after),
     async commit(tx): Promise<void> {
       await lockLedger(tx, request.accountId);
@@ -116,8 +111,6 @@ export async function planBindings(
     },
   };
 }
-
-const endOf = ({ deactivated_at }: Binding): number => deactivated_at ?? Infinity;
 
 function frozenPart({ active: _active, revocation_effective_at: _at, ...frozen }: DeliveryConfig): object {
   return { authoritative_party: 'seller', ...frozen };
