@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import Provider from 'oidc-provider';
 import { onTestFinished } from 'vitest';
 
-export const CLIENT_SECRET = 'a secret: with+awkward%characters';
+const CLIENT_SECRET = 'a secret: with+awkward%characters';
 export const REDIRECT_URL = 'http://127.0.0.1/callback';
 
 const machine = (client_id: string) => ({

@@ -29,7 +29,7 @@ export interface Call {
 }
 
 /** `METHOD /path` patterns. What a handler returns is sent as JSON, unless it has answered by itself. */
-export type Routes = Record<string, (call: Call) => unknown>;
+type Routes = Record<string, (call: Call) => unknown>;
 
 /** The access token is simply the caller's address. */
 export function serveApi(routes: Routes) {

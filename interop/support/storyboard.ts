@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import type { Seller } from '../../test/support/seller.ts';
 import { onLoopbackOnly } from './loopback-only.ts';
 
-export interface Expectation {
+interface Expectation {
   /** How many steps run and pass. A skipped step is not one of them. */
   passed: number;
   /** Every step that fails or is skipped, by id, with the reason that it cannot pass. */

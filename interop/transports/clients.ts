@@ -32,7 +32,7 @@ const withKey =
     return fetch(url, { ...init, headers });
   };
 
-export interface NativeClient<Library> {
+interface NativeClient<Library> {
   library: Library;
   /** Submits a large buy as a mirror, and returns its handle. */
   submit(buy?: Record<string, unknown>): Promise<string>;

@@ -21,7 +21,7 @@ export type ListedTool = z.infer<typeof listedTool>;
 const toolPage = z.object({ result: z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() }) });
 const keySet = z.object({ keys: z.array(z.unknown()) });
 
-export type Asking = { token: string | undefined; signal?: AbortSignal };
+type Asking = { token: string | undefined; signal?: AbortSignal };
 
 /** Each of these throws an `AdcpError` only if the upstream did not act. */
 export interface Agent {

@@ -22,7 +22,7 @@ import type { UpstreamTokens } from './tokens.ts';
 import { createGatewayRegistry, type GatewayRegistry } from './tools/registry.ts';
 import { createUpstream } from './upstream.ts';
 
-export interface Gateway {
+interface Gateway {
   /** The rest of the seller is built on this. */
   readonly accounts: AccountAccess;
   readonly tokens: UpstreamTokens;
@@ -36,7 +36,7 @@ interface GatewayParts {
   publishCapabilities(): Promise<void>;
 }
 
-export interface Forwarding extends Feature {
+interface Forwarding extends Feature {
   readonly registry: GatewayRegistry;
   readonly routes: Hono;
   readonly adminRoutes: AdminRoute[];

@@ -21,7 +21,7 @@ export const buyersToImport = z.strictObject({
     .max(10_000),
 });
 
-export type ImportedBuyer = { name: string; principal_id: string; action: 'created' | 'unchanged' };
+type ImportedBuyer = { name: string; principal_id: string; action: 'created' | 'unchanged' };
 
 export interface UpstreamTokens {
   /** The principal's calls go upstream under this token, which buyers cannot use here. */

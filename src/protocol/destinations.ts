@@ -77,7 +77,7 @@ export function locatorOf(entry: Destination): string {
   return entry.pattern === 'dataset_share' ? entry.recipient.identity : entry.location;
 }
 
-export type SetupState = 'validating' | 'action_required' | 'ready' | 'inactive' | 'rejected';
+type SetupState = 'validating' | 'action_required' | 'ready' | 'inactive' | 'rejected';
 export type SetupAction = 'grant_access' | 'accept_share' | 'prove_control' | 'contact_support';
 
 export type DestinationState = {

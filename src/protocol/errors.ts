@@ -1,6 +1,6 @@
 import type { JsonObject } from './json.ts';
 
-export type Recovery = 'transient' | 'correctable' | 'terminal';
+type Recovery = 'transient' | 'correctable' | 'terminal';
 
 /** The codes that Frontdesk raises, with what the caller can do about each. */
 const RECOVERY = {

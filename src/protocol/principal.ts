@@ -42,7 +42,7 @@ export type DeclarationsState = {
 };
 
 /** Open, so that a section unknown to us reaches the check that refuses it as unsupported. */
-export const configuration = z
+const configuration = z
   .looseObject({
     notification_configs: subscribers.optional(),
     reporting_destinations: z
@@ -58,7 +58,6 @@ export const configuration = z
     params: { keyword: 'minProperties' },
   })
   .describe('The sections to replace. A section that is present is replaced whole; one left out is untouched.');
-export type Configuration = z.infer<typeof configuration>;
 
 export type PrincipalState = {
   notification_configs?: SubscriberState[];

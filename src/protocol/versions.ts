@@ -1,6 +1,6 @@
 import { AdcpError } from './errors.ts';
 
-export type VersionPin = { adcp_version?: string; adcp_major_version?: number };
+type VersionPin = { adcp_version?: string; adcp_major_version?: number };
 
 export function majorOf(version: string): number {
   return Number.parseInt(version, 10);

@@ -3,19 +3,10 @@ import type { ShareInvitation } from '../../src/index.ts';
 import { DAY, MINUTE } from '../../src/platform/clock.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { type SellerOptions, startSeller } from '../support/seller.ts';
-import { shareClient } from '../support/share-host.ts';
+import { SHARE, shareClient } from '../support/share-host.ts';
 
 const PROOF = 'adcp-setup.proof';
-const entry = {
-  pattern: 'dataset_share',
-  destination_id: 'share',
-  active: true,
-  provider: { domain: 'databricks.com' },
-  transport: 'delta_sharing',
-  access_mode: 'open_sharing',
-  recipient: { identity: 'data@buyer.example' },
-  accepted_verification_profiles: ['native_commit'],
-};
+const entry = { ...SHARE, accepted_verification_profiles: ['native_commit'] };
 
 const confirm = async (url: string) => (await (await fetch(url, { method: 'POST' })).json()) as any;
 

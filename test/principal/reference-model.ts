@@ -1,8 +1,8 @@
 // The rules of sync_principal for one principal, as plainly as they can be put. It shares no code with the seller.
 import { isDeepStrictEqual as same } from 'node:util';
 
-export type Subscriber = { id: string; path: string; events: string[]; active: boolean };
-export type Destination = { id: string; folder: string; active: boolean };
+type Subscriber = { id: string; path: string; events: string[]; active: boolean };
+type Destination = { id: string; folder: string; active: boolean };
 export type Request = {
   subscribers?: Subscriber[];
   destinations?: Destination[];

@@ -1,17 +1,6 @@
 import { expect, test } from 'vitest';
-import { shareClient } from '../support/share-host.ts';
+import { SHARE, shareClient } from '../support/share-host.ts';
 import { configFor, DAY, FIRST_PERIOD, HOUR, openAccount, ROWS, reportingSeller } from './support.ts';
-
-const SHARE = {
-  pattern: 'dataset_share',
-  destination_id: 'share',
-  active: true,
-  provider: { domain: 'databricks.com' },
-  transport: 'delta_sharing',
-  access_mode: 'open_sharing',
-  recipient: { identity: 'data@buyer.example' },
-  accepted_verification_profiles: ['native_commit', 'canonical_digest'],
-};
 
 async function sharing(purpose = 'analytics') {
   const stage = await reportingSeller({

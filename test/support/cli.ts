@@ -7,7 +7,7 @@ import { onTestFinished } from 'vitest';
 import { adminClient, mcpClient } from './client.ts';
 import { POSTGRES_URL, tempDir, testDatabase } from './database.ts';
 
-export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
 export function spawnCli(args: string[], options: SpawnOptions = {}) {
   const child = spawn(process.execPath, [BIN, ...args], { ...options, stdio: 'pipe' });

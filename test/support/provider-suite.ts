@@ -7,7 +7,7 @@ import { deliveryCases } from './provider-delivery.ts';
 import { type Ability, type Harness, newTarget, patiently, provenSite } from './provider-harness.ts';
 import { lifecycleCases } from './provider-lifecycle.ts';
 
-export interface SuiteOptions {
+interface SuiteOptions {
   /** Why this provider cannot run the cases that need an ability. */
   readonly lacks?: Partial<Record<Ability, string>>;
 }

@@ -15,6 +15,17 @@ import type { ProofTarget } from '../../src/providers/provider.ts';
 import { testClock } from './clock.ts';
 import { SECRET } from './seller.ts';
 
+export const SHARE = {
+  pattern: 'dataset_share',
+  destination_id: 'share',
+  active: true,
+  provider: { domain: 'databricks.com' },
+  transport: 'delta_sharing',
+  access_mode: 'open_sharing',
+  recipient: { identity: 'data@buyer.example' },
+  accepted_verification_profiles: ['native_commit', 'canonical_digest'],
+};
+
 /** The sharing server by itself, on loopback, with the seller's rules replaced by switches. */
 export async function startShareHost(database?: string) {
   const folder = await mkdtemp(join(tmpdir(), 'frontdesk-share-'));

@@ -20,13 +20,13 @@ type Session = { headers: Record<string, string>; modern?: boolean };
 
 export type RpcResponse = { result: JsonObject } | { error: JsonObject };
 
-export interface As {
+interface As {
   /** Each token has a session of its own, so that nothing a server keeps there passes between buyers. */
   readonly token: string | undefined;
   readonly signal: AbortSignal;
 }
 
-export type Rpc = (method: string, params: JsonObject, as: As) => Promise<RpcResponse>;
+type Rpc = (method: string, params: JsonObject, as: As) => Promise<RpcResponse>;
 
 export function createRpc(http: Http, url: URL): Rpc {
   const sessions = new Map<string | undefined, Session>();

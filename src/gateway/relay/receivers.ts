@@ -18,7 +18,7 @@ const KEPT_MS = 800 * DAY;
 export type Receiver = Selectable<Tables['upstream_receivers']>;
 
 /** What the upstream is told of a receiver. */
-export type Address = { url: string; authentication?: { schemes: ['HMAC-SHA256']; credentials: string } };
+type Address = { url: string; authentication?: { schemes: ['HMAC-SHA256']; credentials: string } };
 
 export interface Receivers {
   /** The same for every attempt under one key, or the upstream would take a retry for a different request. */

@@ -15,7 +15,7 @@ import { TASK_READERS } from './adcp-tools.ts';
 
 const PUSH = 'push_notification_config';
 
-export type Sent = { reply: JsonObject; sent: JsonObject; receiverId?: string };
+type Sent = { reply: JsonObject; sent: JsonObject; receiverId?: string };
 
 export async function send(
   context: Context,

@@ -2,7 +2,7 @@ import { Task } from '@a2a-js/sdk';
 import { z } from 'zod';
 import type { Platform } from '../../platform/platform.ts';
 import { validate } from '../../protocol/validation.ts';
-import { a2aShapes } from '../../seller/tasks/native/a2a-shapes.ts';
+import { type A2aShapes, a2aShapes } from '../../seller/tasks/native/a2a-shapes.ts';
 import type { NativeTask } from '../../seller/tasks/native/native-task.ts';
 import type { Shelf } from '../../seller/tasks/native/shelf.ts';
 import type { Watcher } from '../../seller/tasks/native/watches.ts';
@@ -12,7 +12,7 @@ import type { Endpoint } from './card.ts';
 import type { Exchange } from './exchange.ts';
 
 /** The library takes 1.0 from a handler, and translates it for a 0.3 caller. */
-export const shapes = a2aShapes('1.0');
+export const shapes: A2aShapes = a2aShapes('1.0');
 
 export const historyLength = z.int().min(0).optional();
 

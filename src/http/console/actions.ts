@@ -13,7 +13,7 @@ export type Fields = Record<string, string | undefined>;
 type Answer = Record<'status' | 'key' | 'principal_id' | 'delivery_id' | 'activation_url', string> &
   Record<'failed' | 'waiting', number>;
 
-export interface Action {
+interface Action {
   /** The method and path of the admin call. Its parameters are the form's fields of the same names. */
   readonly call: string;
   body?(fields: Fields): JsonObject;

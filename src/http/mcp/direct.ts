@@ -37,7 +37,7 @@ const legacyCall = z.strictObject({ ...request, params: z.strictObject({ ...nami
 const modernCall = z.strictObject({ ...request, params: z.strictObject({ ...naming, _meta: modernMeta }) });
 
 /** Resolves to nothing, having done nothing, if the message is not a plain call. */
-export type DirectCalls = (exchange: Exchange) => Promise<Response | undefined>;
+type DirectCalls = (exchange: Exchange) => Promise<Response | undefined>;
 
 export function createDirectCalls({ config }: Platform, pipeline: Pipeline): DirectCalls {
   const _meta = { 'io.modelcontextprotocol/serverInfo': { name: config.name, version: VERSION } };

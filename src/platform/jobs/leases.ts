@@ -21,7 +21,7 @@ export class LeaseLost extends Error {
 type Wanted = { lane: string; limit: number; now: number };
 
 /** Leases the due jobs of a lane, oldest first. */
-export type LeaseDue = (tx: Transaction, wanted: Wanted) => Promise<LeasedJob[]>;
+type LeaseDue = (tx: Transaction, wanted: Wanted) => Promise<LeasedJob[]>;
 
 /** A job of another kind is left for a replica that knows it. */
 export function leasesOn(kinds: readonly string[]): LeaseDue {

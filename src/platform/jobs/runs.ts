@@ -13,7 +13,7 @@ const SLOW_COMMITS = 4;
 const STOP_GRACE_MS = 3 * SECOND;
 
 /** The jobs that this process is running. It keeps their leases alive. */
-export interface Runs {
+interface Runs {
   readonly endedSoFar: number;
   launch(handler: JobHandler, job: LeasedJob, slot: Slot): void;
   allEnded(): Promise<unknown>;

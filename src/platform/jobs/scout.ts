@@ -5,7 +5,7 @@ import type { Reader } from '../store/store.ts';
 const PAGE = 1000;
 const RECENT_MS = 2 * SECOND;
 
-export type DueLane = { lane: string; failing: Flag };
+type DueLane = { lane: string; failing: Flag };
 
 /**
  * Finds the lanes that have due jobs, at a cost that does not grow with the backlog. A look takes one page of a sweep

@@ -8,7 +8,7 @@ const MAX_REMEMBERED_LANES = 100_000;
 
 export const POOLS = ['quick', 'slow'] as const;
 
-export type Pool = (typeof POOLS)[number];
+type Pool = (typeof POOLS)[number];
 
 export function laneOf(principalId: string | undefined, name: string): string {
   return `${principalId ?? ''} ${name}`;

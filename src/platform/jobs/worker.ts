@@ -11,7 +11,7 @@ import { type Turn, Turns } from './turns.ts';
 
 const POLL_MS = 250;
 
-export interface Worker {
+interface Worker {
   /** Makes sure that each recurring job exists. */
   prepare(): Promise<void>;
   /** Runs jobs as they come due, until `stop`. */

@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 
-export type AddressScope = 'public' | 'loopback' | 'reserved';
+type AddressScope = 'public' | 'loopback' | 'reserved';
 
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR('2000::/3');
 

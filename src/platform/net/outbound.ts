@@ -7,8 +7,6 @@ import { withDeadline } from './deadline.ts';
 import { Pools } from './pools.ts';
 import { createDnsResolver, type Resolver } from './resolver.ts';
 
-export type { Connector, Resolver };
-
 export interface OutboundOptions {
   /** Accept `http://` and loopback. Other reserved ranges stay refused. */
   allowLoopback: boolean;

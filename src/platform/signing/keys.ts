@@ -3,7 +3,7 @@ import { canonicalJson } from '../../protocol/json.ts';
 import type { SigningAlgorithm } from '../../protocol/notifications.ts';
 import { ALGORITHMS } from './algorithms.ts';
 
-export type PublicJwk = {
+type PublicJwk = {
   kid: string;
   kty: string;
   crv: string;

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import type { LegacyScheme } from '../../protocol/notifications.ts';
 import { SECOND } from '../clock.ts';
 
-export interface LegacyPost {
+interface LegacyPost {
   scheme: LegacyScheme;
   credentials: string;
   body: Uint8Array;

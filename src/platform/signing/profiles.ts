@@ -1,4 +1,4 @@
-export type ByteEncoding = 'base64' | 'base64url';
+type ByteEncoding = 'base64' | 'base64url';
 
 /** AdCP uses RFC 9421 in two directions. The endpoint decides which applies, never the message. */
 export interface Profile {

@@ -8,7 +8,7 @@ const SLICE = 250;
 
 export type Position = readonly (string | number)[];
 
-export interface Route {
+interface Route {
   /** The columns of an index. The last is the row's key. */
   readonly columns: readonly string[];
   readonly direction: 'asc' | 'desc';

@@ -9,7 +9,7 @@ const MAX_LOCK_WAIT_MS = 30_000;
 const MAX_PREPARED = 1000;
 
 /** Runs each statement as it comes, and keeps it prepared. */
-export class Connection {
+class Connection {
   readonly #database: Database;
   readonly #prepared = new Map<string, Statement>();
 

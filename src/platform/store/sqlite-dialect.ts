@@ -12,7 +12,7 @@ import {
 } from 'kysely';
 import type { Tables } from './tables/index.ts';
 
-export type RunQuery = <Row>(query: CompiledQuery) => Promise<QueryResult<Row>>;
+type RunQuery = <Row>(query: CompiledQuery) => Promise<QueryResult<Row>>;
 
 /** A SQLite writer holds the whole database, so row locks have nothing to add. */
 class LocklessCompiler extends SqliteQueryCompiler {

@@ -19,7 +19,7 @@ const INDEXES = {
   accounts: { key: 'id', column: 'profile', stride: 1, owner: "''" },
 };
 
-export interface Sought {
+interface Sought {
   readonly table: keyof typeof INDEXES;
   readonly text: string;
   /** The principal whose tasks are searched. */

@@ -5,7 +5,7 @@ const FORM = 'abfss://<container>@<account>.dfs.core.windows.net/<path>/';
 const AUTHORITY =
   /^((?!.*--)[a-z0-9][a-z0-9-]{1,61}[a-z0-9])@([a-z0-9]{3,24})\.(?:dfs|blob)\.core\.windows\.net(?::443)?$/;
 
-export interface AzureLocation {
+interface AzureLocation {
   readonly account: string;
   readonly container: string;
   readonly prefix: string;

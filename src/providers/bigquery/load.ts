@@ -14,7 +14,7 @@ import { type BuyerDataset, fieldOf } from './dataset.ts';
 
 const POLL_MS = 500;
 
-export interface Load {
+interface Load {
   readonly table: TableMetadata;
   readonly revisionId: string;
   readonly columns: readonly Column[];

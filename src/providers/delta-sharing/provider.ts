@@ -34,7 +34,7 @@ function acceptStep({ locator, proofValue }: ProofTarget): SetupStep {
   };
 }
 
-export interface ShareParts {
+interface ShareParts {
   readonly settings: DeltaSharingSettings;
   readonly rules: ShareRules;
   readonly credentials: Credentials;

@@ -6,7 +6,7 @@ const MAX_PREFIX = 400;
 // Leaves out what a grant would read as a wildcard or a variable, and what a file system would read as a separator.
 const PLAIN_SEGMENT = /^[\w!&'()+,.:;=@~-]{1,255}$/;
 
-export interface FileLocator {
+interface FileLocator {
   /** What stands between `://` and the path, as written. */
   readonly authority: string;
   /** Empty, or segments that each end in `/`. */

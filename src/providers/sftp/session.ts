@@ -20,7 +20,7 @@ export interface SftpSession {
   close(): void;
 }
 
-export interface SftpServer {
+interface SftpServer {
   /** An IP address that the outbound guard has passed. */
   readonly address: string;
   readonly port: number;

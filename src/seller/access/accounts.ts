@@ -93,7 +93,7 @@ export function profileFor({ brand, operator, operator_unit, currency }: Natural
   return { name, brand, operator, operator_unit, currency, timezone };
 }
 
-export interface NewAccount extends Pick<AccountRow, 'id' | 'status'>, Partial<Pick<AccountRow, 'bank'>> {
+interface NewAccount extends Pick<AccountRow, 'id' | 'status'>, Partial<Pick<AccountRow, 'bank'>> {
   readonly profile: AccountProfile;
   readonly sandbox: boolean | undefined;
   /** Who asked for it and under what key. That principal is granted it. */

@@ -25,7 +25,7 @@ export const rotationOptions = z.strictObject({
 });
 
 /** The key itself is shown this once; only its hash is stored. */
-export type IssuedKey = { key_id: string; key: string };
+type IssuedKey = { key_id: string; key: string };
 
 export type KeySummary = { key_id: string; shared: boolean; active: boolean; created_at: string; ends_at?: string };
 

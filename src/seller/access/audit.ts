@@ -6,7 +6,7 @@ import type { JsonObject } from '../../protocol/json.ts';
 /** Who acted: `staff:<name>`, `caller:<credential id>`, `cli`, `library`, or `frontdesk` for its own jobs. */
 export type Actor = string;
 
-export interface AuditEntry {
+interface AuditEntry {
   readonly at: number;
   readonly actor: Actor;
   /** A noun and what happened to it, such as `key.revoked`. */

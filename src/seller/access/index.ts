@@ -29,7 +29,7 @@ export interface AccessApi {
   readonly audit: AuditLog;
 }
 
-export interface Access {
+interface Access {
   readonly api: AccessApi;
   readonly authenticate: Authenticate;
   readonly stillValid: StillValid;

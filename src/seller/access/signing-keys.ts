@@ -26,7 +26,7 @@ export const signingKeyRotation = z.strictObject({
     .default(3600),
 });
 
-export type Rotation = { key_ids: string[]; signing_from: string; old_keys_until: string };
+type Rotation = { key_ids: string[]; signing_from: string; old_keys_until: string };
 
 /** The seller's own keys: one in use for each algorithm, shared by all replicas. */
 export interface SigningKeys {

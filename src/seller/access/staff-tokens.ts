@@ -15,7 +15,7 @@ const newStaffMember = z.strictObject({ name: z.string().trim().min(1).max(200),
 
 export type StaffMember = { token_id: string; name: string; role: StaffRole };
 
-export type StaffSummary = StaffMember & { active: boolean; created_at: string };
+type StaffSummary = StaffMember & { active: boolean; created_at: string };
 
 export interface StaffTokens {
   create(member: z.input<typeof newStaffMember>, actor?: Actor): Promise<{ token_id: string; token: string }>;

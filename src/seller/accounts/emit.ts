@@ -10,7 +10,7 @@ import type { Context } from './context.ts';
 const MAX_EVENTS = 1000;
 
 /** `ignored` counts the repeats of an (account, type, `notification_id`) already taken. */
-export type Emitted = { accepted: number; ignored: number };
+type Emitted = { accepted: number; ignored: number };
 
 export interface SellerEvents {
   /**

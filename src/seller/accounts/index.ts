@@ -11,7 +11,7 @@ import { readAttachments } from './readback.ts';
 import { type Accounts, createStaffAccounts } from './staff.ts';
 import { syncAccountsTool } from './sync/index.ts';
 
-export interface AccountLayer extends Feature {
+interface AccountLayer extends Feature {
   readonly accounts: Accounts;
   readonly events: SellerEvents;
   readAttachments(principalId: string, accountId: string): Promise<JsonObject>;

@@ -41,9 +41,9 @@ export const statusChange = rejection.extend({
   reason_code: statusReason.default('manual_update'),
 });
 
-export type AccountSummary = Account & { provisioned_by: string | null };
+type AccountSummary = Account & { provisioned_by: string | null };
 
-export type AccountRecord = AccountSummary & {
+type AccountRecord = AccountSummary & {
   bank: BusinessEntity['bank'];
   grants: (GrantScope & { principal_id: string })[];
 };

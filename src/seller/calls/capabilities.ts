@@ -19,7 +19,7 @@ const CACHE_TTL_SECONDS = 300;
 type Revision = { version: string; at: number; document: JsonObject & { adcp: JsonObject } };
 
 /** The capabilities document is stored, so that every replica serves the version that was announced. */
-export interface Capabilities {
+interface Capabilities {
   readonly tool: Tool;
   read(db: Reader): Promise<JsonObject>;
   /** Stores what the features now offer. If that is a change, it announces it, once however many replicas ask. */

@@ -20,11 +20,11 @@ const REPLAY_GRACE_MS = MINUTE;
 
 export type ClaimRow = Selectable<Tables['claims']>;
 
-export type Wanted = Pick<ClaimRow, 'id' | 'principal_id' | 'account_id' | 'tool' | 'key_prefix' | 'fingerprint'> & {
+type Wanted = Pick<ClaimRow, 'id' | 'principal_id' | 'account_id' | 'tool' | 'key_prefix' | 'fingerprint'> & {
   repeatable: boolean;
 };
 
-export type Held = Pick<ClaimRow, 'id' | 'token'>;
+type Held = Pick<ClaimRow, 'id' | 'token'>;
 
 /** The right to run the handler. A repeat follows a run whose outcome is unknown. */
 export type Turn = { held: Held; isRepeat?: boolean };

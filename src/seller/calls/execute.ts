@@ -19,7 +19,7 @@ import { isKeyed, type Tool } from '../tool/tool.ts';
 import { CLAIM_LEASE_MS, type Claims, type Turn } from './claims.ts';
 
 /** A call that has passed every check. */
-export interface Admitted {
+interface Admitted {
   readonly known: Omit<Call<Caller | undefined>, 'idempotencyKey' | 'signal' | 'log'> & { accounts: CallerAccounts };
   log(): Logger;
   readonly tool: Tool;

@@ -16,7 +16,7 @@ export const claimSettlement = z.discriminatedUnion('outcome', [
 ]);
 
 /** `claim_id` is the `call.idempotencyKey` that the handler was given. */
-export type HeldClaim = Pick<ClaimRow, 'principal_id' | 'account_id' | 'tool' | 'key_prefix'> & {
+type HeldClaim = Pick<ClaimRow, 'principal_id' | 'account_id' | 'tool' | 'key_prefix'> & {
   claim_id: string;
   created_at: string;
 };

@@ -7,7 +7,7 @@ import { createExecutor } from './execute.ts';
 import { createHeldClaims, type HeldClaims } from './held-claims.ts';
 import { createPipeline, type Pipeline, type PipelineParts } from './pipeline.ts';
 
-export interface Calls extends Feature {
+interface Calls extends Feature {
   readonly pipeline: Pipeline;
   readonly heldClaims: HeldClaims;
 }

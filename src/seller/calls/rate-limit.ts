@@ -5,7 +5,7 @@ const BURST_SECONDS = 5;
 const SWEEP_ABOVE = 10_000;
 
 /** Throws `RATE_LIMITED` if the principal has used up its allowance. Each replica counts for itself. */
-export type RateLimit = (principalId: string) => void;
+type RateLimit = (principalId: string) => void;
 
 export function rateLimit(clock: Clock, perSecond: number, what: string): RateLimit {
   const burst = Math.max(1, perSecond * BURST_SECONDS);

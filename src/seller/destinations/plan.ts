@@ -6,7 +6,7 @@ import type { Provider } from '../../providers/provider.ts';
 import { entryOf, type Generation } from './generation.ts';
 import { admit } from './offering.ts';
 
-export interface PlannedDestination {
+interface PlannedDestination {
   readonly entry: Destination;
   /** The generation that the id names now. */
   readonly before: Generation | undefined;

@@ -7,12 +7,12 @@ import type { PrincipalChangeReason } from '../../protocol/notifications.ts';
 import type { ProofResult } from '../../providers/provider.ts';
 import type { Generation } from './generation.ts';
 
-export type ProofState = Pick<Generation, 'state' | 'step' | 'rejection' | 'setup_expires_at' | 'setup_notice'>;
+type ProofState = Pick<Generation, 'state' | 'step' | 'rejection' | 'setup_expires_at' | 'setup_notice'>;
 
 /** Without a `reason`, there is nothing to tell the caller. */
 export type Transition = { change: Partial<Generation>; reason?: PrincipalChangeReason };
 
-export interface ProofTiming {
+interface ProofTiming {
   readonly setupTtlMs: number;
   /** How long before its end a setup is announced as expiring. */
   readonly noticeMs: number;

@@ -24,7 +24,7 @@ export const destinationQuery = pageRequest.extend({
     .describe('Suspended destinations have none of these.')
     .optional(),
 });
-export type DestinationQuery = z.input<typeof destinationQuery>;
+type DestinationQuery = z.input<typeof destinationQuery>;
 
 export type DestinationSummary = DestinationState & {
   principal_id: string;
@@ -33,7 +33,7 @@ export type DestinationSummary = DestinationState & {
   unreachable_since?: string;
 };
 
-export type GenerationSummary = DestinationSummary & { standing: Generation['standing']; created_at: string };
+type GenerationSummary = DestinationSummary & { standing: Generation['standing']; created_at: string };
 
 export interface StaffDestinations {
   /** The current generation of each destination, as its principal reads it. */

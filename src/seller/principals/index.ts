@@ -16,7 +16,7 @@ import { principalTools } from './tools.ts';
 /** Switches are read before each send, so this only has to cover a send that has already begun. */
 const SUSPENSION_INTERVAL_SECONDS = 60;
 
-export interface PrincipalLayerParts {
+interface PrincipalLayerParts {
   readonly webhooks: Webhooks;
   readonly destinations: Destinations;
   /** The stored capabilities document. */

@@ -15,7 +15,7 @@ import { readStanding, type Standing, standingOf } from './standing.ts';
 const MAX_ROUNDS = 3;
 
 /** The two tools that sync differ only in how they word their replies. */
-export interface SyncReplies {
+interface SyncReplies {
   dryRun(plan: SyncPlan): JsonObject;
   applied(plan: SyncPlan, standing: Standing, db: Reader): Promise<JsonObject>;
 }

@@ -12,7 +12,7 @@ import { defineTool, type Tool } from '../tool/tool.ts';
 import type { Standing } from './standing.ts';
 import type { Sync } from './sync.ts';
 
-export interface PrincipalServices {
+interface PrincipalServices {
   readonly sync: Sync;
   read(principalId: string): Promise<Standing>;
   configurationOf(standing: Standing, db?: Reader): Promise<PrincipalState>;

@@ -44,7 +44,7 @@ export interface Reporting extends Feature {
   destinationsChanged(tx: Transaction, principalId: string): Promise<void>;
 }
 
-export type ReportingParts = Pick<Context, 'destinations' | 'events'> & {
+type ReportingParts = Pick<Context, 'destinations' | 'events'> & {
   accounts: AccountAccess;
   reports: readonly Report[];
 };

@@ -15,7 +15,7 @@ import type { HistoryEntry, StatusListener, TaskView } from './view.ts';
 /** The topic that is hinted at each change of a task, with its status as the subject. */
 export const topicOf = (handle: string): string => `task ${handle}`;
 
-export interface Cause {
+interface Cause {
   readonly actor: Actor;
   /** For the audit log. `task.<status>` unless given. */
   readonly action?: string;

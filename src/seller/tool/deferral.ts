@@ -1,7 +1,7 @@
 // How a handler, or a background step, says that the answer comes later.
 import type { OpenStatus, TaskProgress } from '../../protocol/task-status.ts';
 
-export interface DeferOptions<State = unknown> {
+interface DeferOptions<State = unknown> {
   /** Shown to the buyer while it waits. */
   readonly message?: string;
   /** Any JSON that later steps need. It stays until it is replaced, and the buyer never sees it. */
@@ -12,7 +12,7 @@ export interface DeferOptions<State = unknown> {
   readonly accountId?: string;
 }
 
-export interface HandOffOptions<State = unknown> extends DeferOptions<State> {
+interface HandOffOptions<State = unknown> extends DeferOptions<State> {
   /** Runs the step after this long, to ask the outside system how it is going. */
   readonly checkInSeconds?: number;
   readonly progress?: TaskProgress;
@@ -20,7 +20,7 @@ export interface HandOffOptions<State = unknown> extends DeferOptions<State> {
   readonly status?: OpenStatus;
 }
 
-export interface AskOptions<State = unknown> extends DeferOptions<State> {
+interface AskOptions<State = unknown> extends DeferOptions<State> {
   readonly message: string;
   /** A code for programs, such as `APPROVAL_REQUIRED`. */
   readonly reason?: string;

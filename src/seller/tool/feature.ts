@@ -3,7 +3,7 @@ import type { Transaction } from '../../platform/store/store.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import type { Tool } from './tool.ts';
 
-export interface CapabilitiesChange {
+interface CapabilitiesChange {
   readonly before: JsonObject;
   readonly after: JsonObject;
 }

@@ -15,7 +15,7 @@ import type { Questions, TaskDefinition } from './task.ts';
  */
 export type ToolKind = 'public' | 'catalog' | 'read' | 'write';
 
-export type AccountUse = 'required' | 'optional' | undefined;
+type AccountUse = 'required' | 'optional' | undefined;
 
 type AccountFor<Use extends AccountUse> = Use extends 'required' ? Account : Account | undefined;
 

@@ -25,7 +25,7 @@ export interface Challenger {
   prove(subscribers: readonly PlannedSubscriber[], terms: ChallengeTerms): Promise<void>;
 }
 
-export interface ChallengeTerms {
+interface ChallengeTerms {
   readonly owner: Owner;
   readonly algorithm: SigningAlgorithm;
   readonly call: Pick<Call, 'signal' | 'log'>;

@@ -19,10 +19,10 @@ export const recoveryScope = z.strictObject({
   since: z.iso.datetime({ offset: true, error: 'Must be a time such as 2027-01-31T09:00:00Z' }),
   principal_id: z.string().min(1).optional(),
 });
-export type RecoveryScope = z.input<typeof recoveryScope>;
+type RecoveryScope = z.input<typeof recoveryScope>;
 
 /** `failed` webhooks are sent anew. Those `waiting` for a retry at a failing endpoint get it now. */
-export type Recovered = { failed: number; waiting: number };
+type Recovered = { failed: number; waiting: number };
 
 export interface Recovery {
   /** Sends an ended webhook again, with a new `idempotency_key` and the same `notification_id`. */

@@ -34,7 +34,7 @@ export interface SubscriberOffering {
   readonly legacyAuthentication: boolean;
 }
 
-export interface SubscriberRequest {
+interface SubscriberRequest {
   readonly owner: Owner;
   readonly entries: readonly Subscriber[];
   /** Where the request has the entries. */

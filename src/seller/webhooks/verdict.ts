@@ -7,7 +7,7 @@ export interface Answer {
   readonly headers: Record<string, string | string[] | undefined>;
 }
 
-export interface RetrySchedule {
+interface RetrySchedule {
   readonly now: number;
   /** Attempts made, this one included. */
   readonly attempts: number;
@@ -16,7 +16,7 @@ export interface RetrySchedule {
   readonly lastAt: number;
 }
 
-export type Verdict = { state: 'delivered' } | { state: 'failed'; reason: string } | { state: 'pending'; at: number };
+type Verdict = { state: 'delivered' } | { state: 'failed'; reason: string } | { state: 'pending'; at: number };
 
 export const HORIZON_PASSED = 'The receiver did not accept it within the retry horizon.';
 

@@ -13,7 +13,7 @@ const PATIENCE = 2 * SECOND;
 /** How long keys stay trusted while the documents that vouch for them cannot be reached. */
 const OUTAGE_GRACE = 30 * MINUTE;
 
-export interface KeyLookupOptions extends Discovery {
+interface KeyLookupOptions extends Discovery {
   agents: AgentStore;
   clock: Clock;
 }

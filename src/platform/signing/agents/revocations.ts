@@ -17,7 +17,7 @@ const revocationList = z.object({
   revoked_kids: z.array(z.string()).default([]),
 });
 
-export interface Revocations {
+interface Revocations {
   keyIds: string[];
   /** When the list says to look again. Only a list signed by one of the agent's keys is believed on this. */
   nextUpdate?: number;

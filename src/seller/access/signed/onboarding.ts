@@ -31,7 +31,7 @@ export const newAgent = z.strictObject({
 
 export const keyRevocation = z.strictObject({ key_id: keyId });
 
-export type AgentSummary = {
+type AgentSummary = {
   agent_id: string;
   agent_url: string;
   principal_id: string;

@@ -4,7 +4,7 @@ import type { Context } from '../context.ts';
 import type { AccountPlan } from './account-plan.ts';
 
 /** Counts a plan's new account against its principal's room in the approval queue, or returns why there is none. */
-export type PendingAllowance = (plan: AccountPlan) => AdcpError | undefined;
+type PendingAllowance = (plan: AccountPlan) => AdcpError | undefined;
 
 export async function pendingAllowance(
   { config }: Context,

@@ -19,7 +19,7 @@ interface Values {
 
 type ValueOf<Spec> = Values[(Spec extends { type: infer Type } ? Type : Spec) & keyof Values];
 
-export type ReportRow<Required extends Columns = Columns, Optional extends Columns = Columns> = {
+type ReportRow<Required extends Columns = Columns, Optional extends Columns = Columns> = {
   media_buy_id: string;
 } & { -readonly [Name in keyof Required]: ValueOf<Required[Name]> } & {
   -readonly [Name in keyof Optional]?: ValueOf<Optional[Name]> | null;

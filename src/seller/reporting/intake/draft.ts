@@ -25,7 +25,7 @@ export interface Draft {
   readonly stored?: { readonly revisionId: string; readonly contentDigest: string };
 }
 
-export type Head = { ordinal: number; rowsDigest: string; revision: Revision };
+type Head = { ordinal: number; rowsDigest: string; revision: Revision };
 
 export async function headOf(db: Reader, sliceId: string): Promise<Head | undefined> {
   const found = await db

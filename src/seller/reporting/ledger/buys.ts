@@ -27,7 +27,7 @@ export const buyList = z.array(buy.extend({ start_time: dateTime.optional(), end
 
 const sourceAnswer = z.array(z.union([id.transform((media_buy_id) => ({ media_buy_id })), buy.strip()]));
 
-export type Span = { start: number; end: number; timezone: string };
+type Span = { start: number; end: number; timezone: string };
 
 export function periodOf({ start, end, timezone }: Span): PeriodQuery['period'] {
   return { start: new Date(start), end: new Date(end), timezone };

@@ -13,7 +13,7 @@ export interface History {
   adjustment_receipt: AdjustmentReceipt[];
 }
 
-export interface Facts {
+interface Facts {
   readonly now: number;
   readonly expectedAt: number;
   readonly recoveryMs: number;

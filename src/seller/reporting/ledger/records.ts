@@ -5,7 +5,7 @@ import type { Owed } from '../context.ts';
 import type { History } from './health.ts';
 
 export type Records = History & { obligation: Obligation[] };
-export type RecordKind = keyof Records;
+type RecordKind = keyof Records;
 
 const ID_MEMBER = {
   obligation: 'reporting_obligation_id',

@@ -18,7 +18,7 @@ import { settle } from '../ledger/settle.ts';
 import { freezeScope, slicesOf } from '../ledger/slices.ts';
 import { findPeriod, type Period } from './period.ts';
 
-export interface Upload {
+interface Upload {
   readonly report: KnownReport;
   readonly accountId: string;
   /** The period's first day in its own zone, or its start; then `/` and its end, if two periods start alike. */

@@ -6,7 +6,7 @@ import { digestOf } from '../../../protocol/json.ts';
 
 export const DEFAULT_PAGE = 50;
 
-export interface Tokens<Content> {
+interface Tokens<Content> {
   issue(content: Content): string;
   read(token: string): Content;
 }
