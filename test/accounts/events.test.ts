@@ -122,6 +122,16 @@ test("the audience of an event in the seller's transaction is read after its com
   expect(accountsHeardOf(late)).toEqual([account_id]);
 });
 
+test("members that an event leaves undefined do not blank a delivery's own", async () => {
+  const { seller, receiver, account_id } = await setUp();
+  const stripped = { idempotency_key: undefined, subscriber_id: undefined, fired_at: undefined };
+  await seller.frontdesk.events.emit({ ...creativeEvent(account_id), ...stripped });
+  await seller.runJobs();
+  expect(receiver.events.map(({ body }) => body)).toMatchObject([
+    { idempotency_key: expect.any(String), subscriber_id: 'events', fired_at: expect.any(String) },
+  ]);
+});
+
 test('every event of a large batch reaches every subscriber once', async () => {
   const { seller, buyer, receiver, account_id } = await setUp();
   const others = Array.from({ length: 14 }, (_, n) => receiver.subscriber({ ...EVERYWHERE, subscriber_id: `s${n}` }));

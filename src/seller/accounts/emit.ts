@@ -22,7 +22,9 @@ export interface SellerEvents {
 
 export function createSellerEvents({ store, access, webhooks }: Context): SellerEvents {
   function parse(input: unknown, path: Path): AccountEvent {
-    const { notification_type: type, notification_id, account_id, ...payload } = validate(sellerEvent, input, path);
+    // These may be there as `undefined`, which would blank each delivery's own.
+    const { idempotency_key: _key, subscriber_id: _to, fired_at: _at, ...event } = validate(sellerEvent, input, path);
+    const { notification_type: type, notification_id, account_id, ...payload } = event;
     if (!webhooks.offering.eventTypes.includes(type)) {
       throw new AdcpError('UNSUPPORTED_FEATURE', `Nobody can subscribe to ${type}: list it in accounts.event_types.`, {
         field: fieldName([...path, 'notification_type']),
