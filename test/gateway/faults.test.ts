@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { AdcpError } from '../../src/index.ts';
 import { DAY, SECOND } from '../../src/platform/clock.ts';
 import { hang, startReceiver } from '../support/receiver.ts';
 import { startSeller } from '../support/seller.ts';
@@ -109,4 +110,37 @@ test("the upstream's webhook about a write that is held for staff reaches the bu
   await upstream.push(upstream.callsTo('create_media_buy')[0]!.input.push_notification_config, news);
   await seller.runJobs();
   expect(receiver.events.map(({ body }) => body)).toMatchObject([news]);
+});
+
+describe("while the seller's own account lookup fails", () => {
+  const push_notification_config = { url: 'http://127.0.0.1:1/hook' };
+
+  async function setUp(error: Error) {
+    const find = vi.fn(async () => undefined);
+    const tools = { list_accounts: undefined, sync_accounts: undefined };
+    const gateway = await startGateway({ tools }, {}, { accounts: { lookup: { find, list: async () => [] } } });
+    return { ...gateway, find, fail: () => find.mockRejectedValue(error) };
+  }
+
+  test.each([
+    ['a buy', new Error('down'), bought('mb_1'), { media_buy_id: 'mb_1' }],
+    ['a buy', new AdcpError('SERVICE_UNAVAILABLE', 'Down.'), bought('mb_1'), { media_buy_id: 'mb_1' }],
+    ['a task', new AdcpError('SERVICE_UNAVAILABLE', 'Down.'), { status: 'submitted', task_id: 't' }, { task_id: 't' }],
+  ])('%s that the upstream has made is answered and replayed (%s)', async (_what, error, reply, told) => {
+    const { a, upstream, fail } = await setUp(error);
+    upstream.tools.create_media_buy = () => fail() && reply;
+    const request = order({ account: { account_id: 'ua_1' }, push_notification_config });
+    expect(await a.call('create_media_buy', request)).toMatchObject(told);
+    expect(await a.call('create_media_buy', request)).toMatchObject({ ...told, replayed: true });
+    expect(upstream.callsTo('create_media_buy')).toHaveLength(1);
+  });
+
+  test('a buy is not sent, and its key stays free', async () => {
+    const { a, upstream, find } = await setUp(new Error('down'));
+    find.mockRejectedValueOnce(new Error('down'));
+    const request = order({ account: { account_id: 'ua_1' }, push_notification_config });
+    expect((await a.call('create_media_buy', request)).adcp_error).toMatchObject({ code: 'SERVICE_UNAVAILABLE' });
+    expect(upstream.callsTo('create_media_buy')).toEqual([]);
+    expect(await a.call('create_media_buy', { ...request, po_number: '2' })).toMatchObject({ media_buy_id: 'mb_1' });
+  });
 });

@@ -42,13 +42,14 @@ export function openTaskIn(reply: JsonObject): Report | undefined {
 
 /** The upstream has acted by now, so nothing here may throw an `AdcpError`, which would say that it has not. */
 export async function handOver(
-  { accounts, clock }: Context,
+  { accounts, clock, log }: Context,
   { task_id, status, message }: Report,
   { caller, request, sent, receiverId }: { caller: Caller; request: JsonObject; sent: JsonObject; receiverId?: string },
 ): Promise<Commit> {
   const ref = accountRef.safeParse(request.account).data;
   if (ref && !('account_id' in ref)) accounts.directory.expire(caller.principalId);
-  const account = ref && ((await accounts.forTasks.resolve(caller, ref)) ?? labelFor(ref));
+  const warn = (err: unknown): undefined => void log.warn({ err }, "cannot look up a task's account");
+  const account = ref && ((await accounts.forTasks.resolve(caller, ref).catch(warn)) ?? labelFor(ref));
   const naming = { task_id, account: sent.account, adcp_version: sent.adcp_version };
   const state: Followed = { naming, since: clock(), status: status as OpenStatus, receiverId };
 
