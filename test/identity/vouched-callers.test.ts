@@ -134,6 +134,29 @@ test.each([
   expect((await seller.frontdesk.principals.list()).items).toHaveLength(2);
 });
 
+test.each([false, true])(
+  'a first write that has acted is kept, though it is unlinked meanwhile (task: %s)',
+  async (defers) => {
+    const book = defineTool({
+      name: 'book',
+      description: 'Acts elsewhere, while staff unlink its caller.',
+      kind: 'write',
+      input: z.object({}),
+      task: { run: async () => ({}) },
+      async handler(_input, call) {
+        await ann.sync(DECLARATIONS);
+        await seller.frontdesk.identities.unlink(call.caller.credentialId);
+        return defers ? call.handOff() : { booked: true };
+      },
+    });
+    const seller = await startSeller({ authenticator, tools: [book] });
+    const ann = seller.client('operator:ann');
+    expect(await ann.call('book', { idempotency_key: newKey() })).toMatchObject({
+      status: defers ? 'submitted' : 'completed',
+    });
+  },
+);
+
 test('a link to an unknown principal or issuer is refused', async () => {
   const { seller, link } = await setUp();
   expect((await link('prin_invented')).status).toBe(404);

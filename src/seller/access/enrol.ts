@@ -7,15 +7,22 @@ import { lockIdentity } from './identity-links.ts';
 const MAX_NAME_LENGTH = 200;
 
 /** Gives a caller that has no record one. It comes first in any transaction that stores something of the caller's. */
-export async function enrol(
+export async function enrol(tx: Transaction, caller: Caller, at: number, actor?: Actor): Promise<void> {
+  const { principalId, credentialId: id, identity } = caller;
+  if (!caller.isNew || !identity) return;
+  requireSame(caller, await lockIdentity(tx, { id, identity, principalId }));
+  await enrolConfirmed(tx, caller, at, actor);
+}
+
+/** The same after `confirmIdentity`. It refuses nothing, because the write may have acted since. */
+export async function enrolConfirmed(
   tx: Transaction,
   caller: Caller,
   at: number,
   actor: Actor = `caller:${caller.credentialId}`,
 ): Promise<void> {
-  const { principalId, kind, credentialId, identity } = caller;
+  const { principalId, kind, identity } = caller;
   if (!caller.isNew || !identity) return;
-  requireSame(caller, await lockIdentity(tx, { id: credentialId, identity, principalId }));
   const name = identity.subject.slice(0, MAX_NAME_LENGTH).toWellFormed();
   const created = await tx
     .insertInto('principals')

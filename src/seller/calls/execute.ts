@@ -10,7 +10,7 @@ import { fingerprint } from '../../protocol/fingerprint.ts';
 import { digestOf, type JsonObject } from '../../protocol/json.ts';
 import { statusRefusal } from '../access/account-rules.ts';
 import { audit } from '../access/audit.ts';
-import { confirmIdentity, enrol } from '../access/enrol.ts';
+import { confirmIdentity, enrolConfirmed } from '../access/enrol.ts';
 import type { Intake, Submission } from '../tasks/intake.ts';
 import { asReply, type Call, type CallerAccounts, type Outcome, StartOver } from '../tool/call.ts';
 import type { Caller } from '../tool/caller.ts';
@@ -38,7 +38,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
   const deadline = { timeoutMs: config.limits.handler_seconds * SECOND };
 
   async function handle(
-    { tool, input, contextId, known, log }: Admitted,
+    { tool, input, contextId, dryRun, known, log }: Admitted,
     { idempotencyKey, signal }: { idempotencyKey: string | undefined; signal(): AbortSignal },
     record?: RecordReply,
   ): Promise<JsonObject> {
@@ -58,7 +58,8 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
     const refusal = call.account && statusRefusal(call.account, tool);
     if (refusal) throw refusal;
     if (tool.task) await intake.check(call.request);
-    return conclude(await tool.handler(input, call), { tool, call, contextId }, record);
+    const isEnrolled = record !== undefined && !dryRun;
+    return conclude(await tool.handler(input, call), { tool, call, contextId, isEnrolled }, record);
   }
 
   async function conclude(outcome: Outcome, submission: Submission, record?: RecordReply): Promise<JsonObject> {
@@ -95,7 +96,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
 
     const record: RecordReply = async (tx, makeReply) => {
       const applied = !call.dryRun;
-      if (applied) await enrol(tx, caller, clock());
+      if (applied) await enrolConfirmed(tx, caller, clock());
       const reply = await makeReply();
       await claims.commit(tx, claim.held, reply);
       const entry = { action: 'tool.called', principalId, subject: id, details: { tool: tool.name } };

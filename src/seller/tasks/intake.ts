@@ -21,6 +21,8 @@ export interface Submission {
   readonly call: Call<Caller | undefined>;
   /** The A2A conversation that the call came in. */
   readonly contextId: string | undefined;
+  /** The transaction has seen to the caller's record already. */
+  readonly isEnrolled: boolean;
 }
 
 export interface Intake {
@@ -34,7 +36,7 @@ export function createIntake({ jobs, clock }: Platform, ledger: Ledger, pushes: 
   return {
     check: pushes.check,
 
-    async accept(tx, deferral, { tool, call, contextId }): Promise<JsonObject> {
+    async accept(tx, deferral, { tool, call, contextId, isEnrolled }): Promise<JsonObject> {
       const { caller, account, version, request } = call;
       if (!tool.task) throw new TypeError(`${tool.name} needs a task member to answer with a task.`);
       if (!caller || caller.shared) {
@@ -42,7 +44,7 @@ export function createIntake({ jobs, clock }: Platform, ledger: Ledger, pushes: 
       }
 
       const now = clock();
-      await enrol(tx, caller, now);
+      if (!isEnrolled) await enrol(tx, caller, now);
       const handle = newId('nt');
       const blank: Task = {
         handle,
