@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { type Selectable, sql } from 'kysely';
 import { SECOND } from '../clock.ts';
 import { flag, toJson } from '../store/columns.ts';
+import { tableOf } from '../store/lists.ts';
 import { prepared, preparedWrite } from '../store/prepared.ts';
 import type { Transaction } from '../store/store.ts';
 import type { Tables } from '../store/tables/index.ts';
@@ -65,14 +66,11 @@ export async function renew(tx: Transaction, job: LeasedJob, now: number): Promi
 
 /** Extends the leases of those that nobody is writing, and returns the jobs that are no longer their runs'. */
 export async function renewAll(tx: Transaction, jobs: LeasedJob[], now: number): Promise<LeasedJob[]> {
+  const [ids, leases] = [tableOf(jobs.map(({ id }) => id)), tableOf(jobs.map(({ lease }) => lease))];
   const held = tx
     .selectFrom('jobs')
-    .where(
-      'id',
-      'in',
-      jobs.map(({ id }) => id),
-    )
-    .where('lease', 'in', [...new Set(jobs.map(({ lease }) => lease))]);
+    .where('id', 'in', sql<number>`(select cast("key" as bigint) from ${ids})`)
+    .where('lease', 'in', sql<string>`(select "key" from ${leases})`);
   const unlocked = held.select('id').forUpdate().skipLocked();
   await tx
     .updateTable('jobs')

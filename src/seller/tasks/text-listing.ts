@@ -1,5 +1,6 @@
 // A listing with `context_contains`. It reads only the tasks that may hold the text.
 import { sql } from 'kysely';
+import { tableOf } from '../../platform/store/lists.ts';
 import { inSlices, needsSlices, walk } from '../../platform/store/slices.ts';
 import type { Reader, Store } from '../../platform/store/store.ts';
 import { candidates, holds } from '../../platform/store/text-index.ts';
@@ -59,9 +60,8 @@ async function handlesIfFew(tasks: TaskQuery): Promise<string[] | undefined> {
 
 /** SQLite keeps the order of a cross join. Given `handle in (…)`, it would rather go through a filter's whole index. */
 function among(db: Reader, tasks: TaskQuery, handles: string[]): TaskQuery {
-  const keyed = JSON.stringify(Object.fromEntries(handles.map((handle) => [handle, 0])));
   return db
-    .selectFrom(sql<{ key: string }>`json_each(${keyed})`.as('wanted'))
+    .selectFrom(tableOf(handles).as('wanted'))
     .crossJoin(tasks.selectAll().as('tasks'))
     .whereRef('tasks.handle', '=', 'wanted.key') as unknown as TaskQuery;
 }

@@ -1,0 +1,7 @@
+// A list of any length as one parameter. A statement takes only so many, and SQLite keeps one for each length.
+import { type RawBuilder, sql } from 'kysely';
+
+/** A table of the values, as texts in the column `key`. Both engines can read them from the keys of a JSON object. */
+export function tableOf(values: readonly (string | number)[]): RawBuilder<{ key: string }> {
+  return sql`json_each(${JSON.stringify(Object.fromEntries(values.map((value) => [value, 0])))})`;
+}
