@@ -12,7 +12,8 @@ import { startFrontdesk } from './processes.js';
 import { creativeEvent, startReceiver, subscribe } from './webhooks.js';
 
 const TARGET = 1.5;
-const PAIRS = { warmUp: 10, least: 21, most: 400, withinMs: 3000 };
+/** The retries come in waves, so each call is timed in short spells that are spread over the run. */
+const SPELLS = { count: 8, leastPairs: 6, ms: 400 };
 const HELD_BUDGET = 250_000;
 const LARGE_TABLES =
   'principals|api_keys|accounts|grants|subscribers|tasks|task_history|claims|audit_log|deliveries|jobs';
@@ -57,7 +58,7 @@ const holding = (text) => ({ filters: { context_contains: text } });
 const staffList = (path, count) => async (side, caller) =>
   check((await admin(side.seller, 'GET', path(caller))).items.length >= count);
 
-const CALLS = {
+const READS = {
   get_adcp_capabilities: (_, caller) => call(caller, 'get_adcp_capabilities'),
   get_principal: (_, caller) => call(caller, 'get_principal'),
   list_accounts: async (_, caller) => check((await call(caller, 'list_accounts')).accounts.length === 1),
@@ -85,6 +86,9 @@ const CALLS = {
   'staff: overview': ({ seller }) => admin(seller, 'GET', '/v1/overview'),
   'staff: search for an id': staffList(({ taskId }) => `/v1/search?q=${taskId}`, 1),
   'staff: search for a name': staffList(({ brand }) => `/v1/search?q=${brand}`, 1),
+};
+
+const WRITES = {
   create_media_buy: async (_, caller) => check((await call(caller, 'create_media_buy', order())).media_buy_id),
   'held buy, then cancel_task': async (_, caller) => {
     const { task_id } = await call(caller, 'create_media_buy', order(HELD_BUDGET));
@@ -105,25 +109,32 @@ const CALLS = {
 };
 
 /** The two sellers are called in turn, each first as often as the other, so that the machine's load hits both alike. */
-async function compare(sides, work) {
-  const times = new Map(sides.map((side) => [side, []]));
-  const until = performance.now() + PAIRS.withinMs;
-  const least = PAIRS.warmUp + PAIRS.least;
-  for (let pair = 0; pair < least || (pair < PAIRS.most && performance.now() < until); pair++) {
+async function timeSpell(sides, work, times) {
+  const until = performance.now() + SPELLS.ms;
+  for (let pair = 0; pair < SPELLS.leastPairs || performance.now() < until; pair++) {
     for (const side of pair % 2 ? sides : sides.toReversed()) {
+      const own = times[sides.indexOf(side)];
       const began = performance.now();
-      await work(side, side.callers[pair % side.callers.length]);
-      if (pair >= PAIRS.warmUp) times.get(side).push(performance.now() - began);
+      await work(side, side.callers[own.length % side.callers.length]);
+      own.push(performance.now() - began);
     }
   }
-  const [small, large] = [...times.values()].map(median);
+}
+
+async function compare(sides, calls) {
+  const timed = Object.entries(calls).map(([name, work]) => ({ name, work, times: sides.map(() => []) }));
+  for (const { work } of timed) await timeSpell(sides, work, [[], []]);
+  for (let spell = 0; spell < SPELLS.count; spell++) {
+    for (const { work, times } of timed) await timeSpell(sides, work, times);
+  }
   const round = (value) => +value.toFixed(2);
-  return {
-    pairs: times.get(sides[0]).length,
-    smallMs: round(small),
-    largeMs: round(large),
-    ratio: round(large / small),
-  };
+  return timed.map(({ name, times }) => {
+    const [small, large] = times.map(median);
+    return [
+      name,
+      { pairs: times[0].length, smallMs: round(small), largeMs: round(large), ratio: round(large / small) },
+    ];
+  });
 }
 
 async function reportScans({ where, statements }) {
@@ -143,11 +154,7 @@ async function reportScans({ where, statements }) {
 const sides = [await sellerWith(size / 10), await sellerWith(Number(size))];
 for (const side of sides) await start(side);
 console.log(`${engine}, ${size} principals against a tenth. ${machine()}`);
-const results = {};
-for (const [name, work] of Object.entries(CALLS)) {
-  results[name] = await compare(sides, work);
-  console.error(name, results[name].ratio);
-}
+const results = Object.fromEntries([...(await compare(sides, READS)), ...(await compare(sides, WRITES))]);
 console.table(results);
 console.log(`${dead.attempts} attempts on hanging endpoints meanwhile. ${machine()}`);
 for (const { seller } of sides) await seller.stop();

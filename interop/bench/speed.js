@@ -79,6 +79,13 @@ await compare(
   () => peerWebhooksPerSecond(webhooks),
   () => ourWebhooksPerSecond(ours, webhooks),
 );
+await compare(
+  'The same, with each event in a call of its own',
+  '/s',
+  '',
+  () => peerWebhooksPerSecond(webhooks),
+  () => ourWebhooksPerSecond(ours, { ...webhooks, eventsACall: 1, callers: 16 }),
+);
 await ours.stop();
 
 const gateway = await startFrontdesk({ config: { upstream: { url: `${peer.url}/mcp`, token: peer.buyer_key } } });

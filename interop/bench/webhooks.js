@@ -7,8 +7,6 @@ import { json } from 'node:stream/consumers';
 import { ACCOUNT, admin, call } from './load.js';
 import { startProgram } from './processes.js';
 
-const EVENTS_A_CALL = 250;
-
 export const creativeEvent = (account_id) => ({
   notification_type: 'creative.status_changed',
   notification_id: randomUUID(),
@@ -42,14 +40,17 @@ export async function subscribe(seller, url) {
 }
 
 /** Each event goes to one subscriber, so that every webhook pays for its own event. */
-export async function ourWebhooksPerSecond(seller, { receiver, accountId, count }) {
+export async function ourWebhooksPerSecond(seller, { receiver, accountId, count, eventsACall = 250, callers = 1 }) {
   const events = Array.from({ length: count }, () => creativeEvent(accountId));
   const owed = new Set(events.map((event) => event.notification_id));
   const arrived = new Promise((resolve) =>
     receiver.on('event', ({ notification_id }) => owed.delete(notification_id) && owed.size === 0 && resolve()),
   );
   const began = performance.now();
-  while (events.length > 0) await admin(seller, 'POST', '/v1/events', events.splice(0, EVENTS_A_CALL));
+  const post = async () => {
+    while (events.length > 0) await admin(seller, 'POST', '/v1/events', events.splice(0, eventsACall));
+  };
+  await Promise.all(Array.from({ length: callers }, post));
   await arrived;
   receiver.removeAllListeners('event');
   return count / ((performance.now() - began) / 1000);

@@ -7,6 +7,7 @@ import { type Beat, createGate } from './pace.ts';
 import { runJob, type WorkerPlatform } from './run.ts';
 import type { Slot } from './slots.ts';
 
+const UNDER_WAY_AFTER_MS = 100;
 const SLOW_AFTER_MS = 500;
 /** When hundreds of endpoints time out together, recording that must leave connections for everyone else. */
 const SLOW_COMMITS = 4;
@@ -52,10 +53,13 @@ export function createRuns(platform: WorkerPlatform, beat: Beat, onRoom: (lane: 
 
     launch(handler, job, slot): void {
       const abort = new AbortController();
-      const demotion = setTimeout(() => {
-        slot.demote();
-        onRoom(job.lane);
-      }, SLOW_AFTER_MS).unref();
+      const after = (ms: number, change: () => void): NodeJS.Timeout =>
+        setTimeout(() => {
+          change();
+          onRoom(job.lane);
+        }, ms).unref();
+      const start = after(UNDER_WAY_AFTER_MS, slot.underWay);
+      const demotion = after(SLOW_AFTER_MS, slot.demote);
       const run = runJob(platform, handler, job, {
         signal: abort.signal,
         stepAside(): void {
@@ -73,6 +77,7 @@ export function createRuns(platform: WorkerPlatform, beat: Beat, onRoom: (lane: 
           return slot.tookLong ? slowCommits(() => store.transaction(work)) : store.transaction(work);
         },
       }).then((outcome) => {
+        clearTimeout(start);
         clearTimeout(demotion);
         slot.release(outcome);
         running.delete(run);

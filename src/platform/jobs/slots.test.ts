@@ -1,8 +1,15 @@
 import { expect, test } from 'vitest';
 import { laneOf, Slots } from './slots.ts';
 
+/** Takes all the room that the lanes have, each job getting under way before the next begins. */
 function fill(slots: Slots, lanes: string[]) {
-  return lanes.flatMap((lane) => Array.from({ length: slots.roomFor(lane) }, () => slots.take(lane)));
+  return lanes.flatMap((lane) =>
+    Array.from({ length: slots.roomFor(lane) }, () => {
+      const slot = slots.take(lane);
+      slot.underWay();
+      return slot;
+    }),
+  );
 }
 
 const lanesOf = (principal: string, count: number) =>
@@ -42,6 +49,18 @@ test('jobs that wait for the other side leave room for other lanes, until 2,048 
     started++;
   }
   expect(started).toBe(2047 + 128);
+});
+
+test('32 jobs begin at a time, and each makes room once it is under way', () => {
+  const slots = new Slots();
+  const [first, second, third] = oneEach(32).map((lane) => slots.take(lane));
+  const lane = laneOf('next', 'hook');
+  expect(slots.roomFor(lane)).toBe(0);
+  first!.underWay();
+  second!.stepAside();
+  third!.release({ failed: false });
+  first!.release({ failed: false });
+  expect(slots.roomFor(lane)).toBe(3);
 });
 
 test('a job that steps aside still counts for its lane and its principal', () => {

@@ -1,6 +1,8 @@
 const PER_LANE = 16;
 const PER_PRINCIPAL = 64;
 const WORKING_PER_POOL = 128;
+/** A job begins with queries. More jobs than this at once would queue everyone else's behind them. */
+const STARTING_PER_POOL = 32;
 const SLOW_IN_FLIGHT = 512;
 /** Most jobs in flight hold a socket. Past this many, slow lanes start nothing and no job steps aside. */
 const CROWDED = 2048;
@@ -17,6 +19,8 @@ export function laneOf(principalId: string | undefined, name: string): string {
 export interface Slot {
   /** It has been demoted. */
   readonly tookLong: boolean;
+  /** The job has had time for its first queries. Stepping aside or ending says so too. */
+  underWay(): void;
   /** The job only waits for the other side now, so another lane's may start. */
   stepAside(): void;
   /** The other side has answered. A quick lane's next job need not wait until that is recorded. */
@@ -36,6 +40,7 @@ export class Slots {
   readonly #inFlight = { quick: 0, slow: 0 };
   /** Those in flight that may be using the processor or the database. */
   readonly #working = { quick: 0, slow: 0 };
+  readonly #starting = { quick: 0, slow: 0 };
   readonly #slowLanes = new Set<string>();
 
   poolOf(lane: string): Pool {
@@ -43,7 +48,8 @@ export class Slots {
   }
 
   roomIn(pool: Pool): number {
-    return pool === 'slow' && this.#isCrowded ? 0 : WORKING_PER_POOL - this.#working[pool];
+    if (pool === 'slow' && this.#isCrowded) return 0;
+    return Math.min(WORKING_PER_POOL - this.#working[pool], STARTING_PER_POOL - this.#starting[pool]);
   }
 
   roomFor(lane: string): number {
@@ -65,10 +71,16 @@ export class Slots {
 
   take(lane: string): Slot {
     let pool = this.poolOf(lane);
+    let starting = true;
     let working = true;
     let counted = true;
     let tookLong = false;
+    const underWay = (): void => {
+      if (starting) this.#starting[pool]--;
+      starting = false;
+    };
     const stopWorking = (): void => {
+      underWay();
       if (working) this.#working[pool]--;
       working = false;
     };
@@ -77,13 +89,16 @@ export class Slots {
       if (counted) this.#count(lane, pool, -1);
       counted = false;
     };
+    this.#starting[pool]++;
     this.#working[pool]++;
     this.#count(lane, pool, 1);
     return {
       get tookLong(): boolean {
         return tookLong;
       },
+      underWay,
       stepAside: () => {
+        underWay();
         if (!this.#isCrowded) stopWorking();
       },
       answered: () => {

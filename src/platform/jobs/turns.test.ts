@@ -8,9 +8,9 @@ const last = lanes[999]!;
 test('when many lanes wait, each starts one job a turn', () => {
   const turns = new Turns(new Slots());
   turns.add(lanes[0]!);
-  expect(turns.next()).toEqual([{ lane: lanes[0], share: 64 }]);
+  expect(turns.next()).toEqual([{ lane: lanes[0], share: 32 }]);
   for (const lane of lanes) turns.add(lane);
-  expect(turns.next()).toEqual(lanes.slice(0, 64).map((lane) => ({ lane, share: 1 })));
+  expect(turns.next()).toEqual(lanes.slice(0, 32).map((lane) => ({ lane, share: 1 })));
 });
 
 test('a lane that has recovered goes before the slow ones that waited longer', () => {
@@ -23,5 +23,16 @@ test('a lane that has recovered goes before the slow ones that waited longer', (
   expect(turns.next().map(({ lane }) => lane)).not.toContain(last);
   slots.take(last).release({ failed: false });
   turns.refile(last);
-  expect(turns.next()[0]).toEqual({ lane: last, share: 64 });
+  expect(turns.next()[0]).toEqual({ lane: last, share: 32 });
+});
+
+test('a lane that gets a job after a burst does not wait behind it, and the burst goes on in order', () => {
+  const turns = new Turns(new Slots());
+  const late = laneOf('late', 'hook');
+  for (const lane of [...lanes, late]) turns.addLatest(lane);
+
+  const first = turns.next().map(({ lane }) => lane);
+  expect(first).toEqual([...lanes.slice(-7), late, ...lanes.slice(0, 24)]);
+  for (const lane of first) turns.remove(lane);
+  expect(turns.next().map(({ lane }) => lane)).toEqual(lanes.slice(24, 56));
 });

@@ -95,7 +95,7 @@ export function createWorker(platform: WorkerPlatform, handlers: readonly JobHan
 
   async function poll(): Promise<void> {
     const stopListening = store.onHint(JOB_DUE, (lane) => {
-      turns.add(lane);
+      turns.addLatest(lane);
       wake();
     });
     while (!stopping.signal.aborted) {
