@@ -86,13 +86,17 @@ await compare(
   () => peerWebhooksPerSecond(webhooks),
   () => ourWebhooksPerSecond(ours, { ...webhooks, eventsACall: 1, callers: 16 }),
 );
-await ours.stop();
+await Promise.all([peer.stop(), ours.stop()]);
 
-const gateway = await startFrontdesk({ config: { upstream: { url: `${peer.url}/mcp`, token: peer.buyer_key } } });
+// A new peer, which does not carry the earlier rounds' stores.
+const upstream = await startPeer();
+const gateway = await startFrontdesk({
+  config: { upstream: { url: `${upstream.url}/mcp`, token: upstream.buyer_key } },
+});
 const products = { tool: 'get_products', input: { buying_mode: 'wholesale' }, expected: 'products', connections: 1 };
-const sides = [peer, gateway].map((seller) => [seller, products]);
+const sides = [upstream, gateway].map((seller) => [seller, products]);
 await compareCalls('Median latency of a call, direct and through the gateway', '≤ 2×', sides, 'medianMs');
-await Promise.all([peer.stop(), gateway.stop()]);
+await Promise.all([upstream.stop(), gateway.stop()]);
 
 await compare(
   'Start to first answer, on an empty database',

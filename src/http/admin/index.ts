@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import type { Platform } from '../../platform/platform.ts';
+import { endOfTurn } from '../../platform/turn.ts';
 import { AdcpError } from '../../protocol/errors.ts';
 import { parseStrictJson } from '../../protocol/strict-json.ts';
 import { validate } from '../../protocol/validation.ts';
@@ -33,6 +34,7 @@ export function createAdminApp(platform: Platform, backend: Backend, furtherRout
   for (const route of routes) {
     app.on(route.method, route.path.replace(/\{(\w+)\}/g, ':$1'), async (c) => {
       const request = c.req.raw;
+      await endOfTurn();
       const member = await senderOf(request);
       requireRole(member, route.role);
       const answer = await route.handle({

@@ -62,8 +62,12 @@ export async function findGranted(db: Reader, principalId: string, ref: AccountR
   return row && grantedAccountOf(row);
 }
 
-export function findAccount(db: Reader, id: string): Promise<AccountRow | undefined> {
-  return db.selectFrom('accounts').selectAll().where('id', '=', id).executeTakeFirst();
+const accountWithId = prepared((db, { id }: { id: string }) =>
+  db.selectFrom('accounts').selectAll().where('id', '=', id),
+);
+
+export async function findAccount(db: Reader, id: string): Promise<AccountRow | undefined> {
+  return (await accountWithId(db, { id }))[0];
 }
 
 /** Every writer of an account takes this lock, after any principal's. */

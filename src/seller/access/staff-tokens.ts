@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { newId, newSecret } from '../../platform/ids.ts';
 import type { Platform } from '../../platform/platform.ts';
+import { prepared } from '../../platform/store/prepared.ts';
 import type { Transaction } from '../../platform/store/store.ts';
 import { AdcpError } from '../../protocol/errors.ts';
 import { sha256Hex, timestamp } from '../../protocol/json.ts';
@@ -32,8 +33,14 @@ export function hasRole(member: StaffMember, needed: StaffRole): boolean {
   return staffRole.options.indexOf(member.role) >= staffRole.options.indexOf(needed);
 }
 
+const MEMBER = ['id as token_id', 'name', 'role'] as const;
+
+const holderWithHash = prepared((db, { hash }: { hash: string }) =>
+  db.selectFrom('staff_tokens').select(MEMBER).where('hash', '=', hash).where('revoked_at', 'is', null),
+);
+
 export function createStaffTokens({ store, clock }: Platform): StaffTokens {
-  const members = store.reader.selectFrom('staff_tokens').select(['id as token_id', 'name', 'role']);
+  const members = store.reader.selectFrom('staff_tokens').select(MEMBER);
   return {
     create: (member, actor = 'library') =>
       store.transaction((tx) => addStaffToken(tx, member, newStaffToken(), { at: clock(), actor })),
@@ -60,8 +67,7 @@ export function createStaffTokens({ store, clock }: Platform): StaffTokens {
         await audit(tx, { at, actor, action: 'staff_token.revoked', subject: tokenId, details: revoked });
       }),
 
-    holderOf: (token) =>
-      members.where('hash', '=', sha256Hex(token)).where('revoked_at', 'is', null).executeTakeFirst(),
+    holderOf: async (token) => (await holderWithHash(store.reader, { hash: sha256Hex(token) }))[0],
   };
 }
 
