@@ -56,3 +56,7 @@ export function startFrontdesk({ config = {}, data = scratchDir(), database, pro
 export function startPeer() {
   return startProgram([join(import.meta.dirname, 'peer.js')]);
 }
+
+export async function startBareProxy({ url, buyer_key }) {
+  return { ...(await startProgram([join(import.meta.dirname, 'bare-proxy.js'), `${url}/mcp`])), buyer_key };
+}

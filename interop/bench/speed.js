@@ -1,7 +1,7 @@
 // Frontdesk and the official SDK's seller, side by side in one run. docs/performance.md has the method.
 import { loadavg } from 'node:os';
 import { ACCOUNT, call, load, median, order } from './load.js';
-import { startFrontdesk, startPeer } from './processes.js';
+import { startBareProxy, startFrontdesk, startPeer } from './processes.js';
 import { ourWebhooksPerSecond, peerWebhooksPerSecond, startReceiver, subscribe } from './webhooks.js';
 
 const ROUNDS = 3;
@@ -11,6 +11,7 @@ const WEBHOOKS = 5000;
 const NEEDS_APPROVAL = 300_000;
 
 const rows = [];
+const warm = new WeakSet();
 
 /** Runs the two in turns, and keeps the median of each. */
 async function compare(work, unit, target, measurePeer, measureOurs) {
@@ -29,7 +30,11 @@ function report(work, unit, target, peer, ours) {
 }
 
 async function compareCalls(work, target, sides, figure = 'perSecond') {
-  for (const [seller, calls] of sides) await load(seller, { ...calls, seconds: warmUpSeconds(calls) });
+  for (const side of sides.filter((one) => !warm.has(one))) {
+    const [seller, calls] = side;
+    await load(seller, { ...calls, seconds: warmUpSeconds(calls) });
+    warm.add(side);
+  }
   const measures = sides.map((side) => async () => (await load(...side))[figure]);
   await compare(work, figure === 'perSecond' ? '/s' : ' ms', target, ...measures);
 }
@@ -96,7 +101,9 @@ const gateway = await startFrontdesk({
 const products = { tool: 'get_products', input: { buying_mode: 'wholesale' }, expected: 'products', connections: 1 };
 const sides = [upstream, gateway].map((seller) => [seller, products]);
 await compareCalls('Median latency of a call, direct and through the gateway', '≤ 2×', sides, 'medianMs');
-await Promise.all([upstream.stop(), gateway.stop()]);
+const proxy = await startBareProxy(upstream);
+await compareCalls("The same, with a bare proxy in the gateway's place", '', [sides[0], [proxy, products]], 'medianMs');
+await Promise.all([upstream.stop(), gateway.stop(), proxy.stop()]);
 
 await compare(
   'Start to first answer, on an empty database',

@@ -23,7 +23,7 @@ export async function send(
   call: Call<Caller | undefined>,
 ): Promise<Sent> {
   const { agent, settings, tokens, watch, receivers } = context;
-  const { caller, signal, log } = call;
+  const { caller, signal } = call;
   const isWrite = call.idempotencyKey !== undefined;
   // Callers with no token are all one to the upstream, so what one wrote would be everyone's.
   const isPublic = !isWrite && settings.public_tools.includes(name);
@@ -33,7 +33,8 @@ export async function send(
 
   async function deliver(input: JsonObject): Promise<JsonObject> {
     const reply = await agent.call(name, input, { token, signal }).catch((error) => {
-      if (error instanceof AdcpError && error.cause) log.warn({ err: error.cause }, 'the upstream did not take a call');
+      if (error instanceof AdcpError && error.cause)
+        call.log.warn({ err: error.cause }, 'the upstream did not take a call');
       throw error;
     });
     const echoesKey = reply.idempotency_key !== undefined && reply.idempotency_key === sent.idempotency_key;
@@ -56,7 +57,7 @@ export async function send(
   } catch (error) {
     if (!objectsToReceiver(error)) throw error;
     const reply = await deliver(sent);
-    log.warn("the upstream refuses the gateway's webhook URL, so it will send no events about this call");
+    call.log.warn("the upstream refuses the gateway's webhook URL, so it will send no events about this call");
     return { reply, sent };
   }
 }
