@@ -2,6 +2,8 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { createWebhookEmitter } from '@adcp/sdk/server';
 
+const WARM_UP = 5000;
+
 const { url, count, payload } = JSON.parse(process.argv[2]);
 const jwk = generateKeyPairSync('ed25519').privateKey.export({ format: 'jwk' });
 const privateKey = { ...jwk, kid: 'peer', alg: 'EdDSA', use: 'sig', key_ops: ['sign'], adcp_use: 'request-signing' };
@@ -22,5 +24,5 @@ async function send(total) {
   return total / ((performance.now() - began) / 1000);
 }
 
-await send(count);
+await send(WARM_UP);
 console.log(JSON.stringify({ perSecond: await send(count) }));

@@ -4,10 +4,11 @@ import { ACCOUNT, call, load, median, order } from './load.js';
 import { startBareProxy, startFrontdesk, startPeer } from './processes.js';
 import { ourWebhooksPerSecond, peerWebhooksPerSecond, startReceiver, subscribe } from './webhooks.js';
 
-const ROUNDS = 3;
-/** One connection takes longer to make enough calls for the compiler to finish its work. */
-const warmUpSeconds = ({ connections }) => (connections === 1 ? 12 : 4);
-const WEBHOOKS = 5000;
+/** Many short rounds, because a virtual machine has slow spells, which must hit both sides alike. */
+const ROUNDS = 7;
+const ROUND = { seconds: 2 };
+const WARM_UP = { seconds: 6, connections: 16 };
+const WEBHOOKS = 3000;
 const NEEDS_APPROVAL = 300_000;
 
 const rows = [];
@@ -32,10 +33,14 @@ function report(work, unit, target, peer, ours) {
 async function compareCalls(work, target, sides, figure = 'perSecond') {
   for (const side of sides.filter((one) => !warm.has(one))) {
     const [seller, calls] = side;
-    await load(seller, { ...calls, seconds: warmUpSeconds(calls) });
+    await load(seller, { ...calls, ...WARM_UP });
     warm.add(side);
   }
-  const measures = sides.map((side) => async () => (await load(...side))[figure]);
+  const measures = sides.map(
+    ([seller, calls]) =>
+      async () =>
+        (await load(seller, { ...calls, ...ROUND }))[figure],
+  );
   await compare(work, figure === 'perSecond' ? '/s' : ' ms', target, ...measures);
 }
 
@@ -76,7 +81,7 @@ await compareCalls('A new `create_media_buy`', '≥ 2×', both(buys));
 report('Peak resident memory over those calls', ' MB', '≤ 0.33×', peer.peakMb(), ours.peakMb());
 
 const webhooks = { receiver, count: WEBHOOKS, accountId: await subscribe(ours, receiver.url) };
-await ourWebhooksPerSecond(ours, webhooks);
+await ourWebhooksPerSecond(ours, { ...webhooks, count: 5000 });
 await compare(
   'Signed webhooks, event to acknowledged',
   '/s',
