@@ -22,7 +22,7 @@ import { addSigningKeyCommands } from './signing-key.ts';
 import { addUpstreamCommands } from './upstream.ts';
 
 // On a machine with memory to spare, V8 would let garbage grow to three times the live heap before it collects.
-setFlagsFromString('--heap-growing-percent=50');
+setFlagsFromString('--heap-growing-percent=80');
 
 const program = new Command('frontdesk')
   .description('The control plane of an AdCP seller agent.')
