@@ -273,26 +273,3 @@ test('the older names call the same tools, and are not listed', async () => {
     }
   }
 });
-
-test.each([
-  ['3.2', 'failed', 'completed'],
-  ['3.2', 'active', 'completed'],
-  ['3.0', 'working', 'completed'],
-  ['3.0', 'failed', 'completed'],
-  // There it is the buy's own.
-  ['3.0', 'pending_start', 'pending_start'],
-  ['3.1', 'canceled', 'canceled'],
-])(
-  'in AdCP %s, a result that says %s is sent as %s, with the context of the call',
-  async (adcp_version, given, status) => {
-    const { seller, submit } = await startDesk();
-    for (const context of [{ campaign: 'spring' }, undefined]) {
-      const task = await submit({ adcp_version, context });
-      await task.staff('complete', { result: { ...BOOKED, status: given, context: { note: 'for staff' } } });
-      await seller.runJobs();
-      for (const { result } of [await task.read(), task.events().at(-1)]) {
-        expect(result).toEqual({ ...BOOKED, status, context, adcp_version });
-      }
-    }
-  },
-);

@@ -3,7 +3,7 @@ import type { Selectable } from 'kysely';
 import type { Tables } from '../../platform/store/tables/index.ts';
 import type { ErrorBody } from '../../protocol/errors.ts';
 import { isJsonObject, type JsonObject } from '../../protocol/json.ts';
-import { isFinal, type TaskProgress, taskStatus } from '../../protocol/task-status.ts';
+import { isFinal, type TaskProgress } from '../../protocol/task-status.ts';
 import type { Call } from '../tool/call.ts';
 import type { TaskView } from './view.ts';
 
@@ -31,23 +31,8 @@ export type Origin = Pick<Call, 'caller' | 'account' | 'version' | 'request'> & 
 /** The one payload that every channel reports for the task's present status. */
 export function replyOf({ status, task_id, detail }: Task): JsonObject {
   const { envelope, message, progress, question, result } = detail;
-  if (result) {
-    const { adcp_version, context } = envelope;
-    return {
-      ...result,
-      status: isOwnStatus(result.status, adcp_version) ? result.status : status,
-      context,
-      adcp_version,
-    };
-  }
+  if (result) return { status, context: envelope.context, ...result, adcp_version: envelope.adcp_version };
   return { status, task_id, message, reason: question?.reason, ...(status === 'working' && progress), ...envelope };
-}
-
-/** Before AdCP 3.2, a result has the status of its buy, or the like, where the envelope's would be. */
-function isOwnStatus(status: unknown, version: string): boolean {
-  const ofTask = taskStatus.safeParse(status).data;
-  const isOfTasksOnly = ofTask !== undefined && (ofTask === 'failed' || !isFinal(ofTask));
-  return /^3\.[01]\b/.test(version) && typeof status === 'string' && !isOfTasksOnly;
 }
 
 export function viewOf(task: Task, retentionMs: number): TaskView {
