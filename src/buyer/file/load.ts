@@ -8,7 +8,7 @@ import type { Declarations, PrincipalKind } from '../../protocol/principal.ts';
 import { canonicalUrl } from '../../protocol/url.ts';
 import { type Auth, type SharedSecret, type StorageSettings, type WrittenFile, writtenFile } from './schema.ts';
 
-export type WantedSubscriber = Omit<Subscriber, 'authentication'> & { authentication?: SharedSecret };
+type WantedSubscriber = Omit<Subscriber, 'authentication'> & { authentication?: SharedSecret };
 
 /** A section that is absent is left alone. */
 export interface Wanted {

@@ -13,7 +13,7 @@ import { documentsOf } from '../seller/documents.ts';
 /** How long a key that has been found waits for the other sellers' hosts to answer. */
 const PATIENCE = 2 * SECOND;
 
-export interface Senders {
+interface Senders {
   /** Where several sellers publish one key, it is taken for that of the only one that is `expected`. */
   among(sellers: readonly SellerEntry[], expected: readonly string[]): KeyLookup;
   close(): Promise<void>;

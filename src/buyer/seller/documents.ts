@@ -11,7 +11,7 @@ import { DEV_HTTPS_ORIGIN } from '../../platform/site.ts';
 import { readAtMost } from '../bytes.ts';
 import type { SellerEntry } from '../file/load.ts';
 
-export interface Documents {
+interface Documents {
   readonly outbound: Pick<Outbound, 'request' | 'close'>;
   /** Where an advertised URL really is. */
   locate(url: string): string;

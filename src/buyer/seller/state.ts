@@ -79,7 +79,7 @@ const standing = z.discriminatedUnion('kind', [
   record.extend({ kind: z.literal('current') }),
   record.partial().extend({ kind: z.enum(['recognized', 'unconfigured']), configuration: held.default({}) }),
 ]);
-export type Standing = z.infer<typeof standing>;
+type Standing = z.infer<typeof standing>;
 
 export async function readStanding(session: Session): Promise<Standing> {
   return (await session.call('get_principal', {}, z.object({ result: standing }))).result;

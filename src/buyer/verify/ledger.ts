@@ -16,7 +16,7 @@ import { pagination, type Session } from '../seller/session.ts';
 /** An `adcp_jcs_rows_v1` digest, and the columns that order the rows for it. */
 export type ExpectedDigest = { value: string; primaryKeys: string[] };
 
-export interface LedgerEntry {
+interface LedgerEntry {
   rowCount: number;
   totals: ControlTotal[];
   manifestSha256: string | undefined;

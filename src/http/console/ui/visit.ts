@@ -5,7 +5,7 @@ import type { BoundActions } from '../actions.ts';
 import type { Query } from '../paths.ts';
 
 /** What any part of a page may know of the request. */
-export interface Visit {
+interface Visit {
   readonly member: StaffMember;
   readonly now: number;
   readonly path: string;
