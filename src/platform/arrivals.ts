@@ -11,6 +11,12 @@ export function afterArrivals(): Promise<void> {
   return waiting;
 }
 
+/** Resolves after one turn of the event loop, or once the calls that arrived in it have gone as far as they can. */
+export async function afterNewcomers(): Promise<void> {
+  await setImmediate();
+  await waiting?.then(() => setImmediate());
+}
+
 /** The end of a connection is read one turn after its last bytes, so it takes two to know who has hung up. */
 async function twoTurns(): Promise<void> {
   await setImmediate();

@@ -1,5 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import type { CompiledQuery, QueryResult } from 'kysely';
+import { afterNewcomers } from '../arrivals.ts';
 import { pacer } from '../pacer.ts';
 import type { Engine, RunQuery } from './engine.ts';
 import { type Connections, connect, whenUnlocked } from './sqlite-connection.ts';
@@ -93,7 +93,7 @@ export function sqliteEngine(path: string): Engine {
 
   async function writeAll(): Promise<void> {
     do {
-      await setImmediate();
+      await afterNewcomers();
       const group = writes.splice(0, MAX_GROUP);
       await commitTogether(group).catch((error) => rejectAll(group, error));
     } while (writes.length > 0);

@@ -24,6 +24,7 @@ import { isKeyed, type Tool } from '../tool/tool.ts';
 import { claimId, keyPrefix } from './claim-id.ts';
 import { type Attempt, CLAIM_LEASE_MS, type Claims } from './claims.ts';
 import { claimIdAcrossLinks } from './link.ts';
+import { withSignalAndLog } from './on-demand.ts';
 
 /** Half of PostgreSQL's pool. Calls that wait for one principal's lock would otherwise hold all of it. */
 const COMMITS_AT_ONCE = 6;
@@ -58,7 +59,7 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
     { idempotencyKey, isRepeat, signal, held }: Run,
     record?: RecordReply,
   ): Promise<JsonObject> {
-    const call = {
+    const members = {
       idempotencyKey,
       isRepeat,
       ...known,
@@ -69,14 +70,8 @@ export function createExecutor({ store, clock, config }: Platform, claims: Claim
           if (held) await claims.keep(tx, held);
           return result;
         }),
-      // Most handlers use neither, so they are made on demand.
-      get signal(): AbortSignal {
-        return signal();
-      },
-      get log(): Logger {
-        return log();
-      },
     };
+    const call = withSignalAndLog(members, { signal, log });
     // These are checked this late so that a retry still learns what it did, whatever has changed since.
     const refusal = call.account && statusRefusal(call.account, tool);
     if (refusal) throw refusal;
