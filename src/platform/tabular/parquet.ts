@@ -6,6 +6,7 @@ import { BATCH_ROWS, type Column, type ColumnType, DECIMAL_DIGITS, type Row, typ
 
 /** A group is encoded in one go, so its size bounds how long other work waits. */
 const GROUP_ROWS = 5000;
+const SAMPLE = 100;
 
 const TO_PHYSICAL: Record<ColumnType, (cell: string) => unknown> = {
   string: (cell) => cell,
@@ -26,6 +27,12 @@ function elementOf({ name, type, scale = 0, nullable }: Column): SchemaElement {
   return { name, repetition_type: nullable ? 'OPTIONAL' : 'REQUIRED', ...types[type] };
 }
 
+/** The writer is quick with texts that repeat. Others it is slow to compare and encode, so it is given their bytes. */
+function forWriter(texts: unknown[]): unknown[] {
+  const areDistinct = new Set(texts.slice(0, SAMPLE)).size === SAMPLE;
+  return areDistinct ? texts.map((text) => (typeof text === 'string' ? Buffer.from(text) : text)) : texts;
+}
+
 export async function encode(columns: readonly Column[], rows: Rows): Promise<Buffer> {
   const writer = new ByteWriter();
   const schema = [{ name: 'root', num_children: columns.length }, ...columns.map(elementOf)];
@@ -37,7 +44,11 @@ export async function encode(columns: readonly Column[], rows: Rows): Promise<Bu
   let size = 0;
 
   async function writeGroup(): Promise<void> {
-    await file.write({ columnData: group.map(({ name, data }) => ({ name, data })), rowGroupSize: size });
+    const columnData = group.map(({ name, type, data }) => ({
+      name,
+      data: type === 'string' ? forWriter(data) : data,
+    }));
+    await file.write({ columnData, rowGroupSize: size });
     [group, size] = [newGroup(), 0];
     // Left to grow, the writer's buffer would leave several copies of the file behind.
     pieces.push(writer.getBytes().slice());

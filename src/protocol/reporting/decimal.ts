@@ -11,7 +11,10 @@ const EXACT_DIGITS = 15;
 const ZERO = '0'.charCodeAt(0);
 
 /** An amount as a count of its last digit's units: `-3.50` is -350. */
-export function unitsOf(amount: string): bigint {
+export const unitsOf = (amount: string): bigint => BigInt(quickUnitsOf(amount));
+
+/** The same, but a number where that is exact. */
+export function quickUnitsOf(amount: string): number | bigint {
   if (amount.length > EXACT_DIGITS) return BigInt(amount.replace('.', ''));
   // Several times as quick as having `BigInt` read the text.
   let units = 0;
@@ -19,7 +22,7 @@ export function unitsOf(amount: string): bigint {
     const digit = amount.charCodeAt(at) - ZERO;
     if (digit >= 0) units = units * 10 + digit;
   }
-  return BigInt(amount.startsWith('-') ? -units : units);
+  return amount.startsWith('-') ? -units : units;
 }
 
 export function formatUnits(units: bigint, scale: number): string {

@@ -16,6 +16,13 @@ export function sortKeyOf(row: JsonObject, primaryKeys: readonly string[]): stri
   return JSON.stringify(values);
 }
 
+const PIECE_ROWS = 125;
+
+/** Rows with commas between them, but none between the pieces. The engine takes fresh pages for each long text. */
+export function* joinedInPieces(rows: readonly string[]): Iterable<string> {
+  for (let at = 0; at < rows.length; at += PIECE_ROWS) yield rows.slice(at, at + PIECE_ROWS).join();
+}
+
 /** Hashes a canonical JSON text whose array of rows is too large to hold. */
 export class RowsDigest {
   readonly #hash: Hash = createHash('sha256');
@@ -40,7 +47,8 @@ export class RowsDigest {
 
   /** Takes each row's canonical text. */
   add(rows: readonly string[]): this {
-    return this.addJoined(rows.join(','));
+    for (const piece of joinedInPieces(rows)) this.addJoined(piece);
+    return this;
   }
 
   /** The same with commas already between them. */

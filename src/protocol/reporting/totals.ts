@@ -1,5 +1,5 @@
 import type { JsonObject } from '../json.ts';
-import { formatUnits, scaleOf, unitsOf } from './decimal.ts';
+import { formatUnits, quickUnitsOf, scaleOf } from './decimal.ts';
 import type { ControlTotal } from './evidence.ts';
 
 const AMOUNT = /^-?\d+(\.\d+)?$/;
@@ -7,11 +7,12 @@ const AMOUNT = /^-?\d+(\.\d+)?$/;
 /** Counts rows and sums their columns exactly. */
 export class Tally {
   rowCount = 0;
-  readonly #sums: { like: ControlTotal; units: bigint; scale: number }[];
+  /** A sum is `units` and `more`, which takes what a number holds exactly, as that is far quicker. */
+  readonly #sums: { like: ControlTotal; units: bigint; more: number; scale: number }[];
 
   /** Sums the columns that `like` names, keeping each one's unit and at least its decimal places. */
   constructor(like: readonly ControlTotal[]) {
-    this.#sums = like.map((total) => ({ like: total, units: 0n, scale: scaleOf(total.value) }));
+    this.#sums = like.map((total) => ({ like: total, units: 0n, more: 0, scale: scaleOf(total.value) }));
   }
 
   add(row: JsonObject): void {
@@ -23,15 +24,21 @@ export class Tally {
       if (!AMOUNT.test(amount)) throw new Error(`Row ${this.rowCount} has no amount in ${sum.like.name}.`);
       const scale = scaleOf(amount);
       if (scale > sum.scale) {
-        sum.units *= 10n ** BigInt(scale - sum.scale);
+        sum.units = (sum.units + BigInt(sum.more)) * 10n ** BigInt(scale - sum.scale);
+        sum.more = 0;
         sum.scale = scale;
       }
-      sum.units += scale === sum.scale ? unitsOf(amount) : unitsOf(amount) * 10n ** BigInt(sum.scale - scale);
+      const units = quickUnitsOf(amount);
+      if (scale === sum.scale && typeof units === 'number' && Number.isSafeInteger(sum.more + units)) sum.more += units;
+      else sum.units += BigInt(units) * 10n ** BigInt(sum.scale - scale);
     }
   }
 
   get totals(): ControlTotal[] {
-    return this.#sums.map(({ like, units, scale }) => ({ ...like, value: formatUnits(units, scale) }));
+    return this.#sums.map(({ like, units, more, scale }) => ({
+      ...like,
+      value: formatUnits(units + BigInt(more), scale),
+    }));
   }
 }
 

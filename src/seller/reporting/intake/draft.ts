@@ -10,7 +10,7 @@ import { parseRows } from '../../../platform/tabular/row-json.ts';
 import { type Kept, Spool } from '../../../platform/tabular/spool.ts';
 import { AdcpError } from '../../../protocol/errors.ts';
 import { coveredBuys } from '../../../protocol/reporting/coverage.ts';
-import { RowsDigest } from '../../../protocol/reporting/digests.ts';
+import { joinedInPieces, RowsDigest } from '../../../protocol/reporting/digests.ts';
 import type { ControlTotal } from '../../../protocol/reporting/evidence.ts';
 import type { Revision } from '../../../protocol/reporting/ledger.ts';
 import { Tally } from '../../../protocol/reporting/totals.ts';
@@ -106,7 +106,8 @@ export async function draft(context: Context, how: Publication, slice: Slice, st
   const [canonical, content] = [RowsDigest.canonical(), RowsDigest.ofRevision(revisionId, rowCount, totals)];
 
   function toChunk(texts: string[], place: number): Promise<Buffer> {
-    const json = Buffer.from(`[${texts.join()}]`);
+    const pieces = [...joinedInPieces(texts)].map((piece, at) => Buffer.from((at === 0 ? '[' : ',') + piece));
+    const json = Buffer.concat([...pieces, Buffer.from(']')]);
     for (const digest of [canonical, content]) digest.addJoined(json.subarray(1, -1));
     return sealChunk(context, revisionId, place, json);
   }

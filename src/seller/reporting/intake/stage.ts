@@ -80,15 +80,18 @@ export async function withStagedRows<Result>(
     return cells.join('\t');
   }
 
+  // Quicker than `split`. The cells are numbered from 1.
+  const cellsOfLine = new RegExp(`^${'([^\\t]*)\\t'.repeat(columns.length)}(\\d+)`);
+
   async function* sorted(): AsyncIterable<string[]> {
     let last: string[] = [];
     for await (const lines of sorter.sorted()) {
       signal?.throwIfAborted();
       yield lines.map((line) => {
-        const cells = line.split('\t');
-        let key = keyCount - 1;
-        while (key >= 0 && cells[key] === last[key]) key--;
-        if (key < 0) throw repeated(Number(last.at(-1)), Number(cells.at(-1)), shape);
+        const cells = cellsOfLine.exec(line) as string[];
+        let key = keyCount;
+        while (key > 0 && cells[key] === last[key]) key--;
+        if (key === 0) throw repeated(Number(last.at(-1)), Number(cells.at(-1)), shape);
         last = cells;
         return toText(cells);
       });
@@ -113,10 +116,10 @@ function repeated(one: number, other: number, { primaryKeys }: Shape): BadRows {
   return new BadRows(`it has the same ${keys} as row ${Math.min(one, other)}`, { row: Math.max(one, other) });
 }
 
-/** Makes a row's canonical text from the JSON of its cells, which are in the order of `columns`. */
+/** Makes a row's canonical text from the JSON of its cells, which are numbered from 1 in the order of `columns`. */
 function rowSpeller(columns: readonly Column[], identity: Identity): (cells: readonly string[]) => string {
   const names = columns.map(({ name }) => name);
-  const places = names.toSorted().map((name) => names.indexOf(name));
+  const places = names.toSorted().map((name) => names.indexOf(name) + 1);
   // No column's name and no stamp holds a NUL, so this marks where the cells go.
   const blank = canonicalJson({ ...Object.fromEntries(names.map((name) => [name, '\0'])), ...identity });
   const [opening = '', ...between] = blank.split(cellJson('\0'));
