@@ -4,7 +4,7 @@ import { SECOND } from '../clock.ts';
 import { USER_AGENT } from '../version.ts';
 import { addressScope } from './addresses.ts';
 import { type Connector, connectDirectly } from './connector.ts';
-import { withDeadline } from './deadline.ts';
+import { withDeadline, withLazyDeadline } from './deadline.ts';
 import { Pools } from './pools.ts';
 import { createDnsResolver, type Resolver, systemResolver } from './resolver.ts';
 
@@ -75,7 +75,7 @@ export function createOutbound(options: OutboundOptions): Outbound {
   async function lookUp(hostname: string, resolve = resolver): Promise<string[]> {
     if (isIP(hostname)) return [hostname];
     if (LOCALHOST.test(hostname)) return ['127.0.0.1', '::1'];
-    return withDeadline({ timeoutMs: LOOKUP_TIMEOUT }, () => resolve(hostname)).catch(() => []);
+    return withLazyDeadline({ timeoutMs: LOOKUP_TIMEOUT }, () => resolve(hostname)).catch(() => []);
   }
 
   async function allowedAddresses(hostname: string): Promise<string[]> {

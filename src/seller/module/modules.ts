@@ -61,7 +61,9 @@ export class Modules {
   }
 
   all<Name extends List>(name: Name): ItemOf<Name>[] {
-    return this.parts.flatMap((parts): ItemOf<Name>[] => [...(parts[name] ?? [])]);
+    const items: ItemOf<Name>[] = [];
+    for (const parts of this.#parts.values()) items.push(...(parts[name] ?? []));
+    return items;
   }
 
   /** Apart, because a command that knows nothing of a seller's modules must still open the database. */
