@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { prepared } from '../../src/platform/store/prepared.ts';
-import { createStore } from '../../src/platform/store/store.ts';
+import { createStore, type Store } from '../../src/platform/store/store.ts';
 import { testClock } from '../../src/testing/index.ts';
 import { book } from '../../test/store/support.ts';
 import { unusedPort } from '../../test/support/dead-servers.ts';
@@ -96,5 +96,36 @@ test("a replica that connects directly hears another's hints, also those sent th
   await vi.waitFor(async () => {
     await there!.transaction(async (tx) => there!.hint(tx, 'topic', 'subject'));
     expect(heard).toHaveBeenCalledWith('subject');
+  }, patiently);
+});
+
+test('a hint that one replica is enough for wakes one of those that listen, and another once that has gone', async () => {
+  const stores = [0, 1, 2, 3].map(() => createStore(urls.direct, silentLog));
+  onTestFinished(async () => void (await Promise.all(stores.map((store) => store.close()))));
+  const [web, ...workers] = stores as [Store, ...Store[]];
+  const [reached, woken] = [new Set<Store>(), [] as Store[]];
+  for (const worker of workers) {
+    worker.onHint('all', () => reached.add(worker));
+    worker.onHint('job', () => woken.push(worker));
+  }
+  const hint = (topic: string, subject = '') =>
+    web.transaction(async (tx) => web.hint(tx, topic, subject, { oneIsEnough: topic === 'job' }));
+  const reachAll = () =>
+    vi.waitFor(async () => {
+      await hint('all');
+      expect(reached.size).toBe(workers.length);
+    }, patiently);
+
+  await reachAll();
+  for (let job = 0; job < 20; job++) await hint('job', `${job}`);
+  await vi.waitFor(() => expect(woken.length).toBeGreaterThanOrEqual(20), patiently);
+  reached.clear();
+  await reachAll();
+  expect(woken).toHaveLength(20);
+
+  await woken.at(-1)!.close();
+  await vi.waitFor(async () => {
+    await hint('job');
+    expect(woken.length).toBeGreaterThan(20);
   }, patiently);
 });

@@ -1,7 +1,7 @@
 import { afterArrivals } from '../platform/arrivals.ts';
 import { MIB } from '../protocol/limits.ts';
 import { HttpRefusal } from './guards.ts';
-import { hasHungUp } from './json-response.ts';
+import { hasHungUp, hasWholeBody, takeWholeBody } from './node-request.ts';
 import { holdOf } from './unproven.ts';
 
 export const MAX_BODY_BYTES = 4 * MIB;
@@ -17,8 +17,8 @@ export function readBody(request: Request): Promise<Uint8Array> {
 
 /** The body, once all that arrived with it has been taken in. No work is begun for a caller that has gone by then. */
 export async function readCall(request: Request): Promise<Uint8Array> {
-  const body = await readBody(request);
   await afterArrivals();
+  const body = await (hasWholeBody(request) ? readBody(request) : readBody(request).finally(afterArrivals));
   if (hasHungUp(request)) throw new HttpRefusal(400, 'INVALID_REQUEST', 'The connection closed before the call began.');
   return body;
 }
@@ -27,7 +27,7 @@ async function readWithinLimit(request: Request): Promise<Uint8Array> {
   const declared = request.headers.get('content-length');
   if (Number(declared) > MAX_BODY_BYTES) throw tooLarge();
   const hold = holdOf(request);
-  if (declared !== null && !hold) return new Uint8Array(await request.arrayBuffer());
+  if (declared !== null && !hold) return takeWholeBody(request) ?? new Uint8Array(await request.arrayBuffer());
 
   const chunks: Uint8Array[] = [];
   await new Promise<void>((resolve, reject) => {

@@ -1,27 +1,13 @@
 // Node's `Response` wraps every body in a stream, which costs about as much as all the rest of a quick call.
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ServerResponse } from 'node:http';
+import { isFromNode } from './node-request.ts';
 
 type HeaderValues = Record<string, string>;
 
-// Not a `WeakMap`, whose values outlive the quick collections, and with them every request's objects.
-const INCOMING = Symbol('incoming');
-type FromNode = Request & { [INCOMING]?: IncomingMessage };
-
-/** Says that the answer to this request will be offered to `writeDirectly`. */
-export function expectDirectWrite(request: FromNode, incoming: IncomingMessage): void {
-  request[INCOMING] = incoming;
-}
-
-/** Under Node's server it asks the socket, because a request's signal is as costly to make as a `Response`. */
-export function hasHungUp(request: FromNode): boolean {
-  const socket = request[INCOMING]?.socket;
-  return socket ? socket.destroyed || socket.writableEnded : request.signal.aborted;
-}
-
 /** A 200 with JSON that is already encoded. Other servers than Frontdesk's own get a true `Response`. */
-export function jsonResponse(request: FromNode, json: string | Buffer, more?: HeaderValues): Response {
+export function jsonResponse(request: Request, json: string | Buffer, more?: HeaderValues): Response {
   const headers = { 'content-type': 'application/json', ...more };
-  return request[INCOMING] ? (new LazyResponse(json, headers) as never) : new Response(json, { headers });
+  return isFromNode(request) ? (new LazyResponse(json, headers) as never) : new Response(json, { headers });
 }
 
 /** Returns false, having written nothing, unless the response is from `jsonResponse` and nobody has looked into it. */

@@ -2,7 +2,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { getRequestListener, RequestError } from '@hono/node-server';
 import { SetupError } from '../platform/errors.ts';
-import { expectDirectWrite, writeDirectly } from './json-response.ts';
+import { writeDirectly } from './json-response.ts';
+import { noteIncoming } from './node-request.ts';
 import { isUnknownPath } from './unknown-path.ts';
 
 export type Fetch = (request: Request) => Response | Promise<Response>;
@@ -43,7 +44,7 @@ export function handlerFor(fetch: Fetch): RequestHandler {
     async function answer(request: Request): Promise<Response> {
       if (incoming.baseUrl) throw new SetupError(UNDER_A_PATH);
       const isReadable = hasItsBytes(incoming);
-      expectDirectWrite(request, incoming);
+      noteIncoming(request, incoming);
       // Without the bytes, only ask whose path this is.
       const response = await fetch(isReadable ? request : new Request(request.url, { method: 'OPTIONS' }));
       if (writeDirectly(response, outgoing)) throw WRITTEN;

@@ -9,7 +9,7 @@ import type { ToolResult } from '../../seller/calls/pipeline.ts';
 import { isMirror, type NativeTask } from '../../seller/tasks/native/native-task.ts';
 import type { TaskView } from '../../seller/tasks/view.ts';
 import type { Caller } from '../../seller/tool/caller.ts';
-import { hasHungUp } from '../json-response.ts';
+import { hasHungUp } from '../node-request.ts';
 import type { Content } from './exchange.ts';
 import { acceptPush } from './push-configs.ts';
 import { historyLength, type Scope } from './scope.ts';

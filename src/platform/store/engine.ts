@@ -42,6 +42,8 @@ export interface Engine {
   broadcast(message: string): void;
   /** Returns the function that stops listening. */
   onBroadcast(listener: (message: string) => void): () => void;
+  /** Whether this is the one replica, of those that ask, that acts on broadcasts of this name for the next seconds. */
+  isChosenFor(name: string): Promise<boolean>;
   /** Fails whatever still waits for the database. */
   close(): Promise<void>;
 }

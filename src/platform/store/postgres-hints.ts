@@ -11,6 +11,8 @@ const GATHER_MS = 10;
 const ECHO_MS = 5000;
 const RELISTEN_MS = 1000;
 const RETRY_DEAF_MS = 600_000;
+const CHOICE_LOCK = 0x68_69_6e_74;
+const CHOICE_MS = 5000;
 
 interface Database {
   borrow(): Promise<Borrowed>;
@@ -18,9 +20,13 @@ interface Database {
   isClosed(): boolean;
 }
 
-export function postgresHints(database: Database, log: Logger): Pick<Engine, 'broadcast' | 'onBroadcast'> {
+type Hints = Pick<Engine, 'broadcast' | 'onBroadcast' | 'isChosenFor'>;
+
+export function postgresHints(database: Database, log: Logger): Hints {
   const outgoing = new Set<string>();
   const incoming = new EventEmitter().setMaxListeners(0);
+  const choices = new Map<string, Promise<boolean>>();
+  let listening: Borrowed['client'] | undefined;
   let started = false;
 
   const notify = (channel: string, messages: string[]): Promise<unknown> =>
@@ -53,13 +59,28 @@ export function postgresHints(database: Database, log: Logger): Pick<Engine, 'br
         if (!database.isClosed()) log.info('notifications do not arrive, as behind a pooler; polling goes on');
         return RETRY_DEAF_MS;
       }
+      listening = client;
       client.on('notification', ({ payload }) => payload && incoming.emit('hint', payload));
       await client.query(`listen ${CHANNEL}`);
       await ended;
       return RELISTEN_MS;
     } finally {
+      listening = undefined;
       borrowed.discard();
     }
+  }
+
+  /** The lock is on the connection that listens, so it goes with it. A replica that cannot ask counts as chosen. */
+  async function standFor(name: string, client = listening): Promise<boolean> {
+    const ask = async (lock: string): Promise<boolean | undefined> =>
+      (await client?.query(`select ${lock}(${CHOICE_LOCK}, hashtext($1)) as done`, [name]).catch(() => {}))?.rows[0]
+        .done;
+    const isLocked = await ask('pg_try_advisory_lock');
+    setTimeout(() => {
+      choices.delete(name);
+      if (isLocked) void ask('pg_advisory_unlock');
+    }, CHOICE_MS).unref();
+    return isLocked ?? true;
   }
 
   async function keepListening(): Promise<void> {
@@ -79,6 +100,12 @@ export function postgresHints(database: Database, log: Logger): Pick<Engine, 'br
       started = true;
       incoming.on('hint', listener);
       return () => incoming.off('hint', listener);
+    },
+
+    isChosenFor(name): Promise<boolean> {
+      const choice = choices.get(name) ?? standFor(name);
+      choices.set(name, choice);
+      return choice;
     },
   };
 }

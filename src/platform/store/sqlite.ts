@@ -119,6 +119,7 @@ export function sqliteEngine(path: string): Engine {
       }),
     broadcast: () => {},
     onBroadcast: () => () => {},
+    isChosenFor: async () => true,
     async close(): Promise<void> {
       closed = true;
       await writing;

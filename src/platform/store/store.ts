@@ -13,7 +13,7 @@ export interface Store extends Transactions {
   readonly engine: Engine;
   /**
    * Once `tx` commits, wakes whoever listens to `topic`. A hint can be lost, so every listener polls too.
-   * With `oneIsEnough`, other processes are told only if nobody listens in this one.
+   * With `oneIsEnough`, other processes are told only if nobody listens in this one, and then one of them acts.
    */
   hint(tx: Transaction, topic: string, subject: string, options?: { oneIsEnough: boolean }): void;
   /** Returns the function that stops listening. */
@@ -57,14 +57,19 @@ export function storeOn(engine: Engine, { schema, timeoutMs = 30_000 }: StoreSet
   const listeners = new EventEmitter().setMaxListeners(0);
   let stopHearing: (() => void) | undefined;
 
-  /** Says whether that was enough. */
-  function deliver(message: string): boolean {
-    const [topic, subject, from = '', oneIsEnough = false] = JSON.parse(message) as Hint;
-    return from === (schema ?? '') && listeners.emit(topic, subject) && oneIsEnough;
+  function tell(message: string): void {
+    const [topic, subject, , oneIsEnough] = JSON.parse(message) as Hint;
+    if (!(listeners.emit(topic, subject) && oneIsEnough)) engine.broadcast(message);
+  }
+
+  async function hear(message: string): Promise<void> {
+    const [topic, subject, from = '', oneIsEnough] = JSON.parse(message) as Hint;
+    if (from !== (schema ?? '') || listeners.listenerCount(topic) === 0) return;
+    if (!oneIsEnough || (await engine.isChosenFor(`${from} ${topic}`))) listeners.emit(topic, subject);
   }
 
   const { remember, end, ...transactions } = createTransactions(engine, { schema, timeoutMs }, (messages) => {
-    for (const message of messages) if (!deliver(message)) engine.broadcast(message);
+    for (const message of messages) tell(message);
   });
 
   return {
@@ -75,7 +80,7 @@ export function storeOn(engine: Engine, { schema, timeoutMs = 30_000 }: StoreSet
       remember(JSON.stringify([topic, subject, schema ?? '', options?.oneIsEnough ?? false] satisfies Hint)),
 
     onHint(topic, listener): () => void {
-      stopHearing ??= engine.onBroadcast(deliver);
+      stopHearing ??= engine.onBroadcast(hear);
       listeners.on(topic, listener);
       return () => listeners.off(topic, listener);
     },

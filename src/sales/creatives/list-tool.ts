@@ -121,7 +121,7 @@ function matching(eb: Builder, accountIds: string[], given: Filters, version: st
     (status) => given.statuses?.includes(statusFor(status, version)) ?? status !== 'archived',
   );
   const conditions = [
-    eb('account_id', 'in', accountIds),
+    accountIds.length > 0 ? eb('account_id', 'in', accountIds) : eb.or([]),
     statuses.length > 0 ? eb('status', 'in', statuses) : eb.or([]),
     given.creative_ids && eb('creative_id', 'in', given.creative_ids),
     // Not `like`, which would take % and _ for wildcards.
@@ -212,18 +212,13 @@ export function listTool({ db, agentUrl: agent_url, isSandbox }: SalesContext): 
     const { sort, pagination: page } = request;
     const after = page.cursor === undefined ? undefined : positionIn(page.cursor, sort);
     const beyond = sort.direction === 'asc' ? '>' : '<';
-    const accountIds = ['', ...accounts.map(({ account_id }) => account_id)];
+    const accountIds = accounts.map(({ account_id }) => account_id);
     const theirs = db.selectFrom('sales_creatives').where((eb) => matching(eb, accountIds, request.filters, version));
     const counted = await theirs.select(({ fn }) => fn.countAll().as('count')).executeTakeFirstOrThrow();
     const rows = await theirs
       .selectAll()
       .select((eb) => eb.parens(sortKey(eb, sort.field)).as('sort_key'))
-      .where((eb) => {
-        const key = sortKey(eb, sort.field);
-        return after
-          ? eb.or([eb(key, beyond, after[0]), eb(key, '=', after[0]).and('id', beyond, after[1])])
-          : eb.and([]);
-      })
+      .where((eb) => (after ? eb(eb.refTuple(sortKey(eb, sort.field), 'id'), beyond, eb.tuple(...after)) : eb.and([])))
       .orderBy('sort_key', sort.direction)
       .orderBy('id', sort.direction)
       .limit(page.max_results + 1)

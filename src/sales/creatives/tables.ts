@@ -61,7 +61,7 @@ export const creativeMigrations: SellerMigrations = {
       name text not null, folded_name text not null, tags text not null, digest text not null,
       status text not null, previous_status text, reason text, created_at bigint not null, updated_at bigint not null,
       content text not null, unique (account_id, creative_id))`,
-    'create index sales_creatives_of_account on sales_creatives (account_id, status)',
+    'create index sales_creatives_of_account on sales_creatives (account_id, created_at, id, status)',
     'create index sales_creatives_by_status on sales_creatives (sandbox, status, id)',
     'create index sales_creatives_by_id on sales_creatives (creative_id)',
     'create table sales_creative_labels (id text not null, label text not null, primary key (id, label))',
