@@ -18,12 +18,16 @@ export const planLink: PlanLink = async (db, { from, into }) => {
 
   async function apply(tx: Transaction): Promise<void> {
     await tx.updateTable('sales_buys').set({ principal_id: into }).where('principal_id', '=', from).execute();
-    const ofBoth = tx.selectFrom('sales_pushes').select('media_buy_id').where('principal_id', '=', into);
+    const ofBoth = tx
+      .selectFrom('sales_pushes')
+      .select(['account_id', 'media_buy_id'])
+      .where('principal_id', '=', into)
+      .$asTuple('account_id', 'media_buy_id');
     await tx
       .updateTable('sales_pushes')
       .set({ principal_id: into })
       .where('principal_id', '=', from)
-      .where('media_buy_id', 'not in', ofBoth)
+      .where((eb) => eb(eb.refTuple('account_id', 'media_buy_id'), 'not in', ofBoth))
       .execute();
     await tx.deleteFrom('sales_pushes').where('principal_id', '=', from).execute();
   }

@@ -16,6 +16,7 @@ import { type TenantsOf, walkTools } from '../isolation/walk.ts';
 import { tempDir } from '../support/database.ts';
 import { startReceiver } from '../support/receiver.ts';
 import type { Seller, SellerOptions } from '../support/seller.ts';
+import { SHARE } from '../support/share-host.ts';
 import { keyNamed, startAgentSite, toolCall } from '../support/signing-agent.ts';
 import { verified } from '../webhooks/verify.ts';
 import { agentAt, startAgents, urlOf } from './support.ts';
@@ -172,6 +173,57 @@ test("a key, an access token or a session of one agent's is no good at another",
   expect(await window.go('/agents/b/actions/create-principal', form)).toMatchObject({ status: 401 });
   expect((await agents.deployment.agent('b').principals.list({})).items).toEqual([]);
 });
+
+test("a share's link, token and file URLs are no good at another agent", async () => {
+  const { add, buyer, deployment } = await network();
+  const config = { destinations: { delta_sharing: {} } };
+  const [a] = [await add('a', { config }), await add('b', { config })];
+  const reporting_destinations = [{ ...SHARE, accepted_verification_profiles: ['native_commit'] }];
+  const [owner, other] = [await buyer('a'), await buyer('b')];
+  for (const one of [owner, other]) await one.sync({ reporting_destinations });
+  const [{ destination_ref }] = (await owner.read()).configuration.reporting_destinations;
+
+  /** Sends it to the other agent first, and returns its own agent's answer. */
+  async function onlyAtHome(url: string, refusal: number, init?: RequestInit) {
+    expect((await deployment.fetch(new Request(url.replace(urlOf('a'), urlOf('b')), init))).status).toBe(refusal);
+    const answer = await deployment.fetch(new Request(url, init));
+    expect(answer.status).toBe(200);
+    return answer.text();
+  }
+
+  const invitation: any = await a.admin('POST', `/v1/destinations/${destination_ref}/invitation`);
+  const profile = JSON.parse(await onlyAtHome(JSON.parse(invitation.text).activation_url, 404, { method: 'POST' }));
+  const query = { method: 'POST', headers: { authorization: `Bearer ${profile.bearerToken}` }, body: '{}' };
+  const lines = await onlyAtHome(
+    `${profile.endpoint}/shares/reports/schemas/adcp-setup/tables/proof/query`,
+    401,
+    query,
+  );
+  await onlyAtHome(JSON.parse(lines.trim().split('\n').at(-1)!).file.url, 403);
+});
+
+test("a cursor from one agent's admin call shows nothing of that agent at another", async () => {
+  const { add, admin } = await network();
+  const [a, b] = [await add('a', { sandbox: true }), await add('b', { sandbox: true })];
+  const owners = await newTenants(a, 2);
+  await newTenants(b, 1);
+  const secrets = owners
+    .flatMap(({ identifiers }) => [...identifiers.values()])
+    .filter((id) => /_[\w-]{16,}$/.test(id));
+
+  const { paths } = JSON.parse((await admin(a.adminToken, 'GET', '/agents/a/openapi.json')).text);
+  const tried: string[] = [];
+  for (const path of Object.keys(paths).filter((one) => paths[one].get && !one.includes('{') && !one.includes('.'))) {
+    const first = await admin(a.adminToken, 'GET', `/agents/a${path}?limit=1`);
+    const cursor = first.text.startsWith('{') && JSON.parse(first.text).next_cursor;
+    if (!cursor) continue;
+    tried.push(path);
+    const { status, text } = await admin(b.adminToken, 'GET', `/agents/b${path}?${new URLSearchParams({ cursor })}`);
+    expect([200, 400], path).toContain(status);
+    expect(secrets.filter((id) => text.includes(id))).toEqual([]);
+  }
+  expect(tried).toEqual(expect.arrayContaining(['/v1/principals', '/v1/accounts', '/v1/tasks', '/v1/buys']));
+}, 120_000);
 
 test('a job runs in its own agent, and what one has sealed does not open in another, though they share a secret', async () => {
   const ran: string[] = [];

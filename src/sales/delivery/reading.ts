@@ -93,10 +93,11 @@ export function createReading(context: DeliveryContext, { adServerFor }: Buys, s
 
   return {
     job,
-    wake: (tx, run) =>
-      jobs.add(tx, job, keyOf(run), {
-        key: `read/${digestOf(keyOf(run))}`,
-        runAt: Math.max(clock(), zone.startOf(run.flight.from)),
-      }),
+    wake(tx, run): Promise<void> {
+      // A buy that has never run is owed no figures, and its start is a change too.
+      const hasRun = Object.values(run.packages).some(({ spans }) => spans.length > 0);
+      const runAt = Math.max(clock() + (hasRun ? 0 : read_every_minutes * MINUTE), zone.startOf(run.flight.from));
+      return jobs.add(tx, job, keyOf(run), { key: `read/${digestOf(keyOf(run))}`, runAt });
+    },
   };
 }

@@ -150,6 +150,20 @@ test("an impairment and its closing reach the buy's latest webhook, while the bu
   ]);
 });
 
+test("an impairment follows a link to the principal that has the buy's webhook now", async () => {
+  const { seller, buyer, sync, book, reject } = await start('automatic');
+  const [inbox, stays] = [await seller.inbox(), await seller.buyer()];
+  await sync({ creatives: [banner('a')] });
+  const { media_buy_id } = await book([running('a')], { push_notification_config: { url: inbox.url } });
+  const { preview_id } = await seller.frontdesk.principalLinks.preview(buyer.id, { into: stays.id });
+  await seller.admin('POST', `/v1/principals/${buyer.id}/link`, { into: stays.id, preview_id });
+
+  await reject('a');
+  await seller.runJobs();
+  expect(inbox.events).toMatchObject([{ body: { result: { media_buy_id, health: 'impaired' } } }]);
+  expect((await seller.admin('GET', `/v1/deliveries?principal_id=${stays.id}`)).body.items).toHaveLength(1);
+});
+
 test('a new buy may name a creative that comes later, and a change may not', async () => {
   const { sync, book, update, read } = await start('automatic');
   const buy = await book([running('later')]);
