@@ -99,6 +99,8 @@ test('a handler that runs out of time is told to stop, and its key is held', asy
 
   expect(await reply).toMatchObject(refusal('SERVICE_UNAVAILABLE'));
   expect(desk.runs[0]!.signal.aborted).toBe(true);
+  // As a handler passes its call on to a helper.
+  expect({ ...desk.runs[0] }).toMatchObject({ signal: { aborted: true }, log: { info: expect.any(Function) } });
   expect(await book()).toMatchObject(IN_FLIGHT);
   expect(await heldClaims(seller)).toHaveLength(1);
 });

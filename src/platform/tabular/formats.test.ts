@@ -42,6 +42,11 @@ describe.each(TABLE_FORMATS)('%s', (format) => {
     await fc.assert(property, { seed: 1, numRuns: 60, examples: [[[]]] });
   });
 
+  it('gives back texts that never repeat', async () => {
+    const rows = Array.from({ length: 300 }, (_, at) => ({ count: '1', label: at === 7 ? null : `\ufeffé😀${at}` }));
+    expect(await all(decodeTable(format, await encodeTable(format, columns.slice(0, 2), [rows])))).toEqual(rows);
+  });
+
   it('keeps the order of rows across batches and row groups', async () => {
     const batches = Array.from({ length: 7 }, (_, batch) =>
       Array.from({ length: 1000 }, (_, at) => ({ count: String(batch * 1000 + at), label: 'é😀' })),

@@ -24,6 +24,13 @@ it('sums beyond what a float holds, at any mix of scales', async () => {
   await expect(measureRows([[{ cost: '1' }]], spend('0'))).rejects.toThrow('no amount in spend');
 });
 
+it('sums exactly where each amount fits a float and their total does not', async () => {
+  const rows = [...Array(25).fill('999999999999999'), '0.5', ...Array(3).fill('-9999999999999.9')].map((amount) => ({
+    spend: amount,
+  }));
+  expect((await measureRows([rows], spend('0'))).totals).toEqual(spend('24969999999999975.8'));
+});
+
 it('compares totals as amounts', () => {
   expect(sameTotals(spend('10.50'), spend('10.5'))).toBe(true);
   expect(sameTotals(spend('10.00'), spend('10'))).toBe(true);

@@ -31,3 +31,14 @@ it('merges runs that are longer than one read', async () => {
   await sorter.close();
   expect(found.join()).toBe(lines.sort().join());
 });
+
+it('merges lines that are longer than one read', async () => {
+  const sorter = new LineSorter(1);
+  const lines = ['c', 'a'.repeat(700_000), 'b', 'd'.repeat(300_000)];
+  await sorter.add(lines.slice(0, 2));
+  await sorter.add(lines.slice(2));
+  const found: string[] = [];
+  for await (const batch of sorter.sorted()) found.push(...batch);
+  await sorter.close();
+  expect(found).toEqual(lines.toSorted());
+});

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { DAY, HEADER, HOUR, refusal, startDelivery } from './scene.ts';
 
 test('a poll gives exact sums by buy, package and day, over the days asked for', async () => {
@@ -148,4 +148,15 @@ test("an ad server's answer with a repeated row stores nothing", async () => {
 
   expect(await totals()).toEqual({ impressions: 0, spend: 0 });
   expect(JSON.stringify(seller.logs)).toContain('two rows');
+});
+
+test('the ad server is asked about a buy as soon as it runs, and until then only at its interval', async () => {
+  const readDelivery = vi.fn(async () => ({ rows: [] }));
+  const { seller, book } = await startDelivery({ port: { readDelivery } });
+  const { update } = await book({ paused: true });
+  expect(readDelivery).toHaveBeenCalledTimes(0);
+  await seller.advance(HOUR);
+  expect(readDelivery).toHaveBeenCalledTimes(1);
+  await update({ paused: false });
+  expect(readDelivery).toHaveBeenCalledTimes(2);
 });
