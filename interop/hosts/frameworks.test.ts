@@ -61,6 +61,18 @@ const hosts = {
     inExpress(frontdesk, [express.json({ verify: keepBytes })]),
 };
 
+test("a call is answered though the host's own code counts the bytes of its body", async () => {
+  const { seller, buyer } = await startBookingSeller({ mode: 'production' });
+  let bytes = 0;
+  function count(request: any, _response: unknown, next: () => void) {
+    request.on('data', (chunk: Buffer) => (bytes += chunk.length));
+    next();
+  }
+  const { url } = await inExpress(seller.frontdesk, [count]);
+  expect(await mcpClient(url, buyer.key).call(BUY, booking('now'))).toMatchObject({ booked: 'at once' });
+  expect(bytes).toBeGreaterThan(0);
+});
+
 describe.each(Object.entries(hosts))('in %s', (_name, host) => {
   test('a buyer books, lists tools and reads the public documents, with production defaults', async () => {
     const { seller, buyer } = await startBookingSeller({ mode: 'production' });

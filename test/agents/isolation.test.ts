@@ -212,6 +212,8 @@ test("a cursor from one agent's admin call shows nothing of that agent at anothe
     .filter((id) => /_[\w-]{16,}$/.test(id));
 
   const { paths } = JSON.parse((await admin(a.adminToken, 'GET', '/agents/a/openapi.json')).text);
+  const atHome = await admin(a.adminToken, 'GET', '/agents/a/v1/principals');
+  expect(secrets.filter((id) => atHome.text.includes(id))).not.toEqual([]);
   const tried: string[] = [];
   for (const path of Object.keys(paths).filter((one) => paths[one].get && !one.includes('{') && !one.includes('.'))) {
     const first = await admin(a.adminToken, 'GET', `/agents/a${path}?limit=1`);

@@ -27,6 +27,7 @@ export function postgresHints(database: Database, log: Logger): Hints {
   const incoming = new EventEmitter().setMaxListeners(0);
   const choices = new Map<string, Promise<boolean>>();
   let listening: Borrowed['client'] | undefined;
+  let lastAsked: Promise<unknown> = Promise.resolve();
   let started = false;
 
   const notify = (channel: string, messages: string[]): Promise<unknown> =>
@@ -72,9 +73,15 @@ export function postgresHints(database: Database, log: Logger): Hints {
 
   /** The lock is on the connection that listens, so it goes with it. A replica that cannot ask counts as chosen. */
   async function standFor(name: string, client = listening): Promise<boolean> {
-    const ask = async (lock: string): Promise<boolean | undefined> =>
-      (await client?.query(`select ${lock}(${CHOICE_LOCK}, hashtext($1)) as done`, [name]).catch(() => {}))?.rows[0]
-        .done;
+    function ask(lock: string): Promise<boolean | undefined> {
+      // `pg` wants one query at a time.
+      const answer = lastAsked
+        .then(() => client?.query(`select ${lock}(${CHOICE_LOCK}, hashtext($1)) as done`, [name]))
+        .then((result) => result?.rows[0].done)
+        .catch(() => undefined);
+      lastAsked = answer;
+      return answer;
+    }
     const isLocked = await ask('pg_try_advisory_lock');
     setTimeout(() => {
       choices.delete(name);

@@ -155,6 +155,9 @@ test("an impairment follows a link to the principal that has the buy's webhook n
   const [inbox, stays] = [await seller.inbox(), await seller.buyer()];
   await sync({ creatives: [banner('a')] });
   const { media_buy_id } = await book([running('a')], { push_notification_config: { url: inbox.url } });
+  // Seeded buys of two sandbox accounts can have one id.
+  const namesake = { account_id: 'another', media_buy_id, principal_id: stays.id, push: '' };
+  await seller.frontdesk.transaction((tx) => tx.insertInto('sales_pushes').values(namesake).execute());
   const { preview_id } = await seller.frontdesk.principalLinks.preview(buyer.id, { into: stays.id });
   await seller.admin('POST', `/v1/principals/${buyer.id}/link`, { into: stays.id, preview_id });
 
