@@ -11,6 +11,8 @@ export function afterArrivals(): Promise<void> {
   return waiting;
 }
 
+export const haveCallsArrived = (): boolean => waiting !== undefined;
+
 /** Resolves after one turn of the event loop, or once the calls that arrived in it have gone as far as they can. */
 export async function afterNewcomers(): Promise<void> {
   await setImmediate();

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { haveCallsArrived } from './arrivals.ts';
 
 const SLICE_MS = 2;
 
@@ -26,5 +27,7 @@ const GIVE_WAY_MS = 10;
  */
 export async function giveWay(): Promise<void> {
   const until = performance.now() + GIVE_WAY_MS;
-  for (let turn = 0; turn < TURNS_OF_A_CALL && performance.now() < until; turn++) await setImmediate();
+  await setImmediate();
+  if (!haveCallsArrived()) return;
+  for (let turn = 1; turn < TURNS_OF_A_CALL && performance.now() < until; turn++) await setImmediate();
 }

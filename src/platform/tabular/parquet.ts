@@ -90,18 +90,21 @@ export async function* decode(bytes: Uint8Array): AsyncIterable<Row[]> {
   const scan = await parquetScan({ file, metadata: { ...stored, schema }, parsers });
   const blank: Row = Object.fromEntries(elements.map(({ name }) => [name, null]));
   for (const range of scan.ranges) {
-    const columns: ArrayLike<unknown>[] = [];
-    for (const { name } of elements) columns.push(await scan.readColumn({ column: name, ...range }));
+    const columns: { element: SchemaElement; values: ArrayLike<unknown>; above: unknown }[] = [];
+    for (const element of elements) {
+      columns.push({ element, values: await scan.readColumn({ column: element.name, ...range }), above: undefined });
+    }
     const count = range.rowEnd - range.rowStart;
     for (let start = 0; start < count; start += BATCH_ROWS) {
       const rows: Row[] = [];
       for (let at = start; at < Math.min(count, start + BATCH_ROWS); at++) {
         // Sorted rows mostly repeat the keys above them.
         const row = { ...(rows.at(-1) ?? blank) };
-        elements.forEach((element, place) => {
-          const values = columns[place] as ArrayLike<unknown>;
-          if (at === start || values[at] !== values[at - 1]) row[element.name] = toCell(element, values[at]);
-        });
+        for (const column of columns) {
+          const value = column.values[at];
+          if (at === start || value !== column.above) row[column.element.name] = toCell(column.element, value);
+          column.above = value;
+        }
         rows.push(row);
       }
       yield rows;

@@ -4,9 +4,11 @@ import type { Row } from './columns.ts';
 
 const NEEDS_NO_ESCAPE = /^[ !#-[\]-\ud7ff]*$/;
 
+const isPlain = (cell: string | null): boolean => cell !== null && NEEDS_NO_ESCAPE.test(cell);
+
 /** The `canonicalJson` of a cell. */
 export function cellJson(cell: string | null): string {
-  return cell !== null && NEEDS_NO_ESCAPE.test(cell) ? `"${cell}"` : canonicalJson(cell);
+  return isPlain(cell) ? `"${cell}"` : canonicalJson(cell);
 }
 
 /**
@@ -16,7 +18,7 @@ export function cellJson(cell: string | null): string {
 export function rowsJson(rows: readonly JsonObject[], only?: readonly string[]): string[] {
   const columns = (only ?? Object.keys(rows[0] ?? {})).toSorted().map((name, at) => {
     const label = `${at === 0 ? '{' : ','}${canonicalJson(name)}:`;
-    return { name, label, cell: null as string | null, member: `${label}null` };
+    return { name, label, quoting: [label, '"'].join(''), cell: null as string | null, member: `${label}null` };
   });
   const unlike = (row: JsonObject): string =>
     canonicalJson(only ? Object.fromEntries(Object.entries(row).filter(([name]) => only.includes(name))) : row);
@@ -28,7 +30,8 @@ export function rowsJson(rows: readonly JsonObject[], only?: readonly string[]):
       if (cell !== column.cell) {
         if (typeof cell !== 'string' && cell !== null) return unlike(row);
         column.cell = cell;
-        column.member = column.label + cellJson(cell);
+        // From few pieces, as each is visited again in every row that repeats the cell.
+        column.member = isPlain(cell) ? `${column.quoting}${cell}"` : column.label + canonicalJson(cell);
       }
       text += column.member;
     }
