@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { decodeTable, TABLE_FORMATS } from '../../src/platform/tabular/formats.ts';
 import { sha256Hex } from '../../src/protocol/json.ts';
 import { localPath } from '../support/buckets.ts';
+import { gate } from '../support/scenes.ts';
 import {
   ARCHIVE,
   configFor,
@@ -128,6 +129,37 @@ describe('the kill switches', () => {
     const { items } = await seller.frontdesk.reports.obligations();
     const { materialization } = await seller.frontdesk.reports.history(items.at(-1)!.reporting_obligation_id);
     expect(materialization).toMatchObject([{ status: 'failed', failure_code: code }]);
+  });
+
+  test('a delivery that is held back for a moment, too short for any review to see, is made all the same', async () => {
+    const { seller, buyer, account, config, storage, manifests } = await reportingSeller();
+    const { reports } = seller.frontdesk;
+    await account.bind(['one', 'other'].map((delivery_config_id) => ({ ...config(), delivery_config_id })));
+    async function failures() {
+      const { items } = await reports.obligations();
+      const histories = await Promise.all(items.map(({ reporting_obligation_id: id }) => reports.history(id)));
+      return histories.flatMap(({ materialization }) => materialization.flatMap((one) => one.failure_code ?? []));
+    }
+    // No review runs until both deliveries have ended, and the second outlasts the suspension that stops the first.
+    const suspended = gate();
+    const steps = [
+      () => suspended.pass(),
+      async () => {
+        await buyer.sync({ reporting_destinations: [{ ...ARCHIVE, active: false }] });
+        suspended.open();
+        await expect.poll(failures, { timeout: 20_000 }).toEqual(['DESTINATION_SUSPENDED']);
+        await buyer.sync({ reporting_destinations: [ARCHIVE] });
+      },
+    ];
+    storage.write = async (key, _body, write) => {
+      if (key.includes('/part-')) await steps.shift()?.();
+      await write();
+    };
+    await seller.advance(FIRST_PERIOD);
+    expect(await failures()).toEqual(['DESTINATION_SUSPENDED']);
+
+    await seller.advance(HOUR / 2);
+    expect(manifests()).toHaveLength(2);
   });
 
   test('a lost account is not even asked about, and catches up if it is granted again', async () => {

@@ -82,7 +82,9 @@ export async function settle(context: Context, tx: Transaction, obligation: Obli
   const askAgainAt = unanswered
     ? now + Math.min(HOUR, Math.max(context.retryMs, (now - obligation.period_end) / 4))
     : undefined;
-  const times = [verdict.changesAt, retryAt, askAgainAt].filter((time) => time !== undefined);
+  // A review comes back to its periods when an obstacle that it has recorded ends. This one may end before any sees it.
+  const lookAgainAt = obstacle && !short && obstacle !== binding.obstacle ? now + context.retryMs : undefined;
+  const times = [verdict.changesAt, retryAt, askAgainAt, lookAgainAt].filter((time) => time !== undefined);
   const reviewAt = times.length > 0 ? Math.round(Math.min(...times)) : null;
   await updateObligation(tx, obligation, {
     health: after.health,
