@@ -14,7 +14,7 @@ const NOT_ASCII = /[\u0080-\uffff]/;
 const toBytes = (line: string): string => (NOT_ASCII.test(line) ? Buffer.from(line).toString('latin1') : line);
 const toText = (line: string): string => (NOT_ASCII.test(line) ? Buffer.from(line, 'latin1').toString() : line);
 
-/** Each is a text of its own. Those that `split` cuts from a longer one take three times as long to compare. */
+/** Each is a text of its own. Those that `split` cuts from a longer one are slower to compare. */
 function wholeLinesIn(bytes: Buffer): string[] {
   const lines: string[] = [];
   for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
