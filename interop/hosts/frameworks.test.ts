@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import express from 'express';
 import Fastify from 'fastify';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { adminRequestHandler, type Frontdesk, requestHandler } from '../../src/index.ts';
+import { adminRequestHandler, type Frontdesk, type RequestHandler, requestHandler } from '../../src/index.ts';
 import { signRequest } from '../../src/platform/signing/sign.ts';
 import { adminClient, mcpClient, messageIn } from '../../test/support/client.ts';
 import { keyNamed, startAgentSite, toolCall } from '../../test/support/signing-agent.ts';
@@ -61,16 +61,51 @@ const hosts = {
     inExpress(frontdesk, [express.json({ verify: keepBytes })]),
 };
 
-test("a call is answered though the host's own code counts the bytes of its body", async () => {
-  const { seller, buyer } = await startBookingSeller({ mode: 'production' });
-  let bytes = 0;
-  function count(request: any, _response: unknown, next: () => void) {
-    request.on('data', (chunk: Buffer) => (bytes += chunk.length));
-    next();
+describe.each([
+  ['of a stated length', (text: string) => text],
+  ['in chunks', (text: string) => new Blob([text]).stream()],
+])("while the host's own code counts the bytes of a body that comes %s", (_name, asBody) => {
+  async function startCountingHost(handlerOf: (frontdesk: Frontdesk) => RequestHandler) {
+    const { seller, buyer } = await startBookingSeller({ mode: 'production' });
+    let counted = Promise.resolve(0);
+    const app = express().use((request, _response, next) => {
+      let bytes = 0;
+      request.on('data', (chunk: Buffer) => (bytes += chunk.length));
+      counted = once(request, 'end').then(() => bytes);
+      next();
+    });
+    app.use(handlerOf(seller.frontdesk), express.json({ limit: '1mb' }));
+    app.post('/orders', (request, response) => response.json(request.body));
+    const { url } = await serve(createServer(app));
+    async function post(path: string, token: string, text: string) {
+      const accept = 'application/json, text/event-stream';
+      const headers = { accept, authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+      const response = await fetch(url + path, { method: 'POST', headers, body: asBody(text), duplex: 'half' });
+      expect(await counted).toBe(text.length);
+      return response;
+    }
+    return { seller, buyer, post };
   }
-  const { url } = await inExpress(seller.frontdesk, [count]);
-  expect(await mcpClient(url, buyer.key).call(BUY, booking('now'))).toMatchObject({ booked: 'at once' });
-  expect(bytes).toBeGreaterThan(0);
+
+  test.each([0, 300_000])('a call with %i more bytes is answered', async (padding) => {
+    const { buyer, post } = await startCountingHost(requestHandler);
+    const answer = await post('/mcp', buyer.key, toolCall(BUY, booking('now')) + ' '.repeat(padding));
+    expect((await messageIn(answer)).result.structuredContent.booked).toBe('at once');
+  });
+
+  test('an admin call is answered', async () => {
+    const { seller, post } = await startCountingHost(adminRequestHandler);
+    const answer = await post('/v1/principals', seller.adminToken, '{"kind":"buyer_agent","name":"Acme"}');
+    const { principal_id } = (await answer.json()) as any;
+    expect((await seller.admin('GET', `/v1/principals/${principal_id}`)).body.name).toBe('Acme');
+  });
+
+  test("the host's own route gets its whole body, and a body that nobody reads still ends", async () => {
+    const { post } = await startCountingHost(requestHandler);
+    const order = { note: 'n'.repeat(300_000) };
+    expect(await (await post('/orders', '', JSON.stringify(order))).json()).toEqual(order);
+    expect((await post('/nowhere', '', '{}')).status).toBe(404);
+  });
 });
 
 describe.each(Object.entries(hosts))('in %s', (_name, host) => {

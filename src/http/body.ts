@@ -1,7 +1,7 @@
 import { afterArrivals } from '../platform/arrivals.ts';
 import { MIB } from '../protocol/limits.ts';
 import { HttpRefusal } from './guards.ts';
-import { hasHungUp, hasWholeBody, keepsBody, takeWholeBody } from './node-request.ts';
+import { hasHungUp, hasWholeBody, takeWholeBody } from './node-request.ts';
 import { holdOf } from './unproven.ts';
 
 export const MAX_BODY_BYTES = 4 * MIB;
@@ -17,7 +17,7 @@ export function readBody(request: Request): Promise<Uint8Array> {
 
 /** The body, once all that arrived with it has been taken in. No work is begun for a caller that has gone by then. */
 export async function readCall(request: Request): Promise<Uint8Array> {
-  if (keepsBody(request)) await afterArrivals();
+  await afterArrivals();
   const body = await (hasWholeBody(request) ? readBody(request) : readBody(request).finally(afterArrivals));
   if (hasHungUp(request)) throw new HttpRefusal(400, 'INVALID_REQUEST', 'The connection closed before the call began.');
   return body;

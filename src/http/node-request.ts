@@ -19,9 +19,6 @@ export function hasHungUp(request: MaybeFromNode): boolean {
   return socket ? socket.destroyed || socket.writableEnded : request.signal.aborted;
 }
 
-/** Whether the body will stay until it is read. It flows away if the host's own code listens to it. */
-export const keepsBody = (request: MaybeFromNode): boolean => request[INCOMING]?.readableFlowing === null;
-
 /** Whether all of the body is waiting to be read, as a small one soon is. */
 export function hasWholeBody({ [INCOMING]: incoming }: MaybeFromNode): boolean {
   if (!incoming || incoming.readableDidRead || incoming.readableEncoding) return false;

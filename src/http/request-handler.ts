@@ -45,6 +45,7 @@ export function handlerFor(fetch: Fetch): RequestHandler {
       if (incoming.baseUrl) throw new SetupError(UNDER_A_PATH);
       const isReadable = hasItsBytes(incoming);
       noteIncoming(request, incoming);
+      if (incoming.readableFlowing) keepForNextReader(incoming, outgoing);
       // Without the bytes, only ask whose path this is.
       const response = await fetch(isReadable ? request : new Request(request.url, { method: 'OPTIONS' }));
       if (writeDirectly(response, outgoing)) throw WRITTEN;
@@ -65,6 +66,12 @@ export function handlerFor(fetch: Fetch): RequestHandler {
 
     void getRequestListener(answer, { overrideGlobalObjects: false, errorHandler: otherwise })(incoming, outgoing);
   };
+}
+
+/** A listener of the host's own, such as one that counts bytes, would let the body flow away before it is read. */
+function keepForNextReader(incoming: IncomingMessage, outgoing: ServerResponse): void {
+  incoming.pause().on('newListener', (event) => event === 'data' && incoming.resume());
+  outgoing.once('close', () => incoming.resume());
 }
 
 /** Parsed JSON will not do: signatures cover the bytes, and repeated members and long numbers are refused by them. */
