@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { rowsIn, signedIn, submit } from '../console/support.ts';
 import { runCli } from '../support/cli.ts';
-import { DAILY, DAY, FIRST_PERIOD, HOUR, ROWS, reportingSeller } from './support.ts';
+import { ARCHIVE, DAILY, DAY, FIRST_PERIOD, HOUR, ROWS, reportingSeller } from './support.ts';
 
 /** Two periods are owed, the second is supplied, and their retention is long over. */
 async function neglected() {
@@ -79,4 +79,48 @@ test('a delivery that never succeeded stays late once its retries have ended', a
   expect((await account.ledger()).periods).toMatchObject([
     { issues: [{ code: 'DELIVERY_FAILED' }], materialization_count: 2 },
   ]);
+});
+
+test.each([
+  ['first rows', undefined],
+  ['restated rows', { rows: ROWS.slice(1), final: false }],
+])('%s of a long-stopped feed are delivered once a loss that nothing announces has ended', async (_name, earlier) => {
+  const { seller, account, config, manifests } = await reportingSeller({
+    reports: [DAILY],
+    config: { reporting: { retention_days: 5 } },
+  });
+  const period = { report: 'daily', accountId: account.id, period: '2026-08-26' };
+  const feed = config(undefined, { required_finality: 'snapshot' });
+  await account.bind([feed]);
+  await seller.advance(FIRST_PERIOD - 2 * HOUR);
+  await account.bind([{ ...feed, active: false }]);
+  await seller.advance(4 * DAY);
+  if (earlier) await seller.frontdesk.reports.publish({ ...period, ...earlier });
+  await seller.runJobs();
+  await seller.advance(3 * DAY);
+  const before = manifests().length;
+
+  let granted: { account_id: string; name: string; status: 'active' }[] = [];
+  const lookup = { find: async () => granted[0], list: async () => granted };
+  const restarted = await seller.restart({ accounts: { lookup } });
+  await restarted.frontdesk.reports.publish({ ...period, rows: ROWS, final: true });
+  for (let step = 0; step < 2; step++) await restarted.advance(HOUR);
+  expect(manifests()).toHaveLength(before);
+
+  granted = [{ account_id: account.id, name: 'Acme', status: 'active' }];
+  await restarted.advance(HOUR);
+  expect(manifests()).toHaveLength(before + 1);
+});
+
+test("rows wait for a buyer's suspended destination for the retention, and no longer", async () => {
+  const { seller, buyer, account, config, manifests } = await reportingSeller({
+    config: { reporting: { retention_days: 5 } },
+  });
+  await account.bind([config()]);
+  await buyer.sync({ reporting_destinations: [{ ...ARCHIVE, active: false }] });
+  await seller.advance(FIRST_PERIOD);
+  for (let day = 0; day < 7; day++) await seller.advance(DAY);
+  await buyer.sync({ reporting_destinations: [ARCHIVE] });
+  await seller.runJobs();
+  expect(manifests()).toHaveLength(6);
 });

@@ -154,9 +154,12 @@ async function refreshCoverage(context: Context, stale: Binding): Promise<void> 
 }
 
 /** How long to leave a binding alone when no period needs it. Nothing announces some of what it may be waiting for. */
-function restFor({ retryMs, retentionMs, clock }: Context, binding: Binding): number {
-  if (binding.obstacle === 'destination_revoked' || (binding.stops_at ?? clock()) < clock() - retentionMs) {
-    return Number.POSITIVE_INFINITY;
+async function restFor({ retryMs, retentionMs, clock }: Context, db: Reader, binding: Binding): Promise<number> {
+  if (binding.obstacle === 'destination_revoked') return Number.POSITIVE_INFINITY;
+  if ((binding.stops_at ?? clock()) < clock() - retentionMs) {
+    // A period that was late, or restated, is kept for longer than this, and can still be owed.
+    const kept = db.selectFrom('report_obligations').select('id').where('binding_id', '=', binding.id).limit(1);
+    if (!(await kept.executeTakeFirst())) return Number.POSITIVE_INFINITY;
   }
   if (binding.obstacle === 'account_unavailable') return Math.min(10 * retryMs, 5 * MINUTE);
   const unstarted = binding.activated_at === null && !hasEnded(binding, clock());
@@ -179,7 +182,7 @@ export function reviewJob(context: Context): JobHandler<{ bindingId: string }> {
         if (!binding) return undefined;
         const againAt = Math.min(
           await nextDueAt(tx, binding, context.clock()),
-          context.clock() + restFor(context, binding),
+          context.clock() + (await restFor(context, tx, binding)),
         );
         await updateBinding(tx, binding, { review_at: Number.isFinite(againAt) ? againAt : null });
         return Number.isFinite(againAt) ? { againAt } : undefined;
