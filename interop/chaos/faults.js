@@ -96,7 +96,7 @@ export function prepareFaults(world, allKills, random) {
     night,
     kill,
     /** Deals kills, and beside them rounds of the engine's other faults. */
-    deal: (kills) => Promise.all([kill(kills), dealRounds(kills / killsPerRound)]),
+    deal: (kills) => Promise.all([kill(kills), dealRounds(Math.round(kills / killsPerRound))]),
 
     /** Waits for `work`, and skips a minute now and then, so that leases and backoffs need not be waited out. */
     async hurry(work) {

@@ -77,7 +77,7 @@ export async function runChaos({ engine, seed, kills, folder, flaw, teams = TEAM
       await system.restore(backup, since);
       await faults.hurry(load.recover(remembered));
     }
-    await underLoad(() => faults.kill(kills - restores * each));
+    await underLoad(() => faults.deal(kills - restores * each));
 
     await faults.hurry(load.finish());
     faults.night();
