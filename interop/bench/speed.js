@@ -115,11 +115,17 @@ const PARTS = {
   },
 
   async webhooks() {
-    const [seller, receiver] = [await ours('sales'), await startReceiver()];
-    const round = { ...WEBHOOKS, receiver, accountId: await subscribe(seller, publicUrlOf(receiver)) };
-    await ourWebhooksPerSecond(seller, { ...round, count: 5000 });
-    await compare('/s', () => peerWebhooksPerSecond(round), [
-      ['Signed webhooks, one event a call', () => ourWebhooksPerSecond(seller, round), atLeast(1.5)],
+    const receiver = await startReceiver();
+    async function webhooks(engine) {
+      const seller = await ours('sales', engine);
+      const round = { ...WEBHOOKS, receiver, accountId: await subscribe(seller, publicUrlOf(receiver)) };
+      const turn = (length) => ourWebhooksPerSecond(seller, { ...round, ...length }).finally(() => quiet(seller));
+      await turn({ count: 5000 });
+      return turn;
+    }
+    await compare('/s', () => peerWebhooksPerSecond({ ...WEBHOOKS, receiver }), [
+      ['Signed webhooks, one event a call, SQLite', await webhooks('sqlite'), atLeast(1.5)],
+      ['Signed webhooks, one event a call, PostgreSQL', await webhooks('postgres')],
     ]);
   },
 
